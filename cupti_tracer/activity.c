@@ -1,0 +1,165 @@
+#include "cupti_tracer/activity.h"
+
+#include <sys/mman.h>
+
+#include "shim/counter.h"
+#include "shim/log.h"
+#include "shim/marker.h"
+#include "shim/record.h"
+
+// Newer versions of these records only add members, so the oldest in CUDA 12 reads them all.
+typedef CUpti_ActivityKernel9 kernel_record;
+typedef CUpti_ActivityMemcpy5 copy_record;
+typedef CUpti_ActivityMemset4 memset_record;
+typedef CUpti_ActivityJit jit_record;
+
+enum { HOST_BUFFER_BYTES = 64 << 10 };
+
+static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                           CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_OVERHEAD};
+
+// The default device buffers add 12 MiB and 7 ms to each context.
+static struct {
+    CUpti_ActivityAttribute attribute;
+    size_t ours, original;
+} attributes[] = {
+    {CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, 64 << 10},
+    {CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE, 1},
+};
+
+static uint64_t clock_offset;
+static _Atomic uint32_t ignored[64];
+static _Atomic unsigned ignored_count;
+static _Atomic bool stopped;
+
+void activities_ignore(uint32_t correlation)
+{
+    ignored[ignored_count++ % COUNT_OF(ignored)] = correlation;
+}
+
+static bool is_ignored(uint32_t correlation)
+{
+    for (size_t i = 0; correlation && i < COUNT_OF(ignored); i++)
+        if (ignored[i] == correlation)
+            return true;
+    return false;
+}
+
+static struct buffer *begin_timed(enum record_kind kind, uint32_t correlation, uint64_t start, uint64_t end)
+{
+    bool finished = start > clock_offset && end >= start;
+    struct buffer *out = record_begin(kind, finished ? start - clock_offset : now());
+    put_int(out, "correlation", correlation);
+    if (finished)
+        put_int(out, "ns", (int64_t)(end - start));
+    return out;
+}
+
+static void record_kernel(const kernel_record *kernel)
+{
+    if (kernel->graphId || kernel->gridId <= 0 || same_text(kernel->name, MARKER_KERNEL))
+        return;
+    counter_note_grid_id(kernel->correlationId, kernel->gridId);
+    struct buffer *out = begin_timed(RECORD_gpu_time, kernel->correlationId, kernel->start, kernel->end);
+    put_int(out, "grid_id", kernel->gridId);
+    if (kernel->localMemoryPerThread)
+        put_int(out, "local_bytes", kernel->localMemoryPerThread);
+    record_end(BATCHED);
+}
+
+static void record_transfer(uint32_t correlation, uint64_t start, uint64_t end, uint64_t bytes, bool on_device)
+{
+    struct buffer *out = begin_timed(RECORD_gpu_time, correlation, start, end);
+    put_int(out, "bytes", (int64_t)bytes);
+    put_flag(out, "on_device", on_device);
+    record_end(BATCHED);
+}
+
+static void record_jit(const jit_record *jit)
+{
+    const char *operation = jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_COMPILE      ? "compile"
+                            : jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD ? "cache_load"
+                                                                                               : "cache_store";
+    struct buffer *out = begin_timed(RECORD_jit, jit->correlationId, jit->start, jit->end);
+    put_text(out, "operation", operation);
+    put_text(out, "cache_path", jit->cachePath);
+    record_end(BATCHED);
+    if (jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_COMPILE)
+        log_line("the driver compiled PTX for %.1f ms", in_milliseconds(jit->end - jit->start));
+}
+
+static void record_overhead(const CUpti_ActivityOverhead2 *overhead)
+{
+    // These kinds came with the record's second version, so its correlation id is there.
+    bool module = overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING;
+    if (overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE ||
+        overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION) {
+        own_nanoseconds += overhead->end - overhead->start;
+    } else if ((module || overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING) && !is_ignored(overhead->correlationId)) {
+        put_flag(begin_timed(RECORD_lazy_load, overhead->correlationId, overhead->start, overhead->end), "module", module);
+        record_end(BATCHED);
+    }
+}
+
+static void record_activity(const CUpti_Activity *activity)
+{
+    const copy_record *copy = (const void *)activity;
+    const memset_record *fill = (const void *)activity;
+    if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        record_kernel((const void *)activity);
+    else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY && !copy->graphId)
+        record_transfer(copy->correlationId, copy->start, copy->end, copy->bytes, copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
+    else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET && !fill->graphId)
+        record_transfer(fill->correlationId, fill->start, fill->end, fill->bytes, true);
+    else if (activity->kind == CUPTI_ACTIVITY_KIND_JIT)
+        record_jit((const void *)activity);
+    else if (activity->kind == CUPTI_ACTIVITY_KIND_OVERHEAD)
+        record_overhead((const void *)activity);
+}
+
+static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    void *memory = mmap(NULL, HOST_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    *buffer = memory == MAP_FAILED ? NULL : memory;
+    *size = *buffer ? HOST_BUFFER_BYTES : 0;
+    *max_records = 0;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): CUPTI fixes the signature
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
+{
+    (void)context, (void)stream;
+    KEEP_ERRNO;
+    for (CUpti_Activity *activity = NULL; !stopped && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS;)
+        record_activity(activity);
+    if (!stopped)
+        counter_settle(false);
+    if (buffer)
+        munmap(buffer, size);
+}
+
+CUptiResult activities_start(void)
+{
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        cupti.ActivityGetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)}, &attributes[i].original);
+        cupti.ActivitySetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)}, &attributes[i].ours);
+    }
+    cupti.GetTimestamp(&clock_offset);
+    clock_offset -= now();
+    CUptiResult result = cupti.ActivityRegisterCallbacks(give_buffer, take_buffer);
+    result = result ?: cupti.ActivityEnable(kinds[0]);
+    for (size_t i = 1; !result && i < COUNT_OF(kinds); i++)
+        cupti.ActivityEnable(kinds[i]);
+    return result;
+}
+
+void activities_stop(void)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        cupti.ActivityDisable(kinds[i]);
+    cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    stopped = true;
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        if (attributes[i].original)
+            cupti.ActivitySetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)}, &attributes[i].original);
+}

@@ -1,0 +1,10 @@
+// CUPTI's activity records: grid ids and GPU times, JIT compilations and lazy loads.
+#pragma once
+
+#include "cupti_tracer/library.h"
+
+CUptiResult activities_start(void);
+void activities_stop(void);
+
+// The shim made the call with this id, so its records are not the program's.
+void activities_ignore(uint32_t correlation);

@@ -1,0 +1,148 @@
+#include "cupti_tracer/tracer.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "cupti_tracer/activity.h"
+#include "shim/counter.h"
+#include "shim/describe.h"
+#include "shim/images.h"
+#include "shim/record.h"
+
+static CUpti_SubscriberHandle subscriber;
+static _Atomic enum { DETACHED, RECORDING, STOPPED } state;
+
+static void on_runtime_call(const CUpti_CallbackData *data)
+{
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        self.reported_api = data->functionName;
+        return;
+    }
+    self.reported_api = NULL;
+    // These return something else, or only repeat an earlier call's error.
+    const char *name = data->functionName;
+    if (!data->functionReturnValue || starts_with(name, "cudaGetError") || ends_with(name, "LastError") || starts_with(name, "cudaCreateChannelDesc") || starts_with(name, "__"))
+        return;
+    int result = *(const int *)data->functionReturnValue;
+    if (is_failure(result)) {
+        self.runtime_failure_seen = true;
+        record_runtime_failure(name, result);
+    }
+}
+
+static void on_driver_call(const CUpti_CallbackData *data)
+{
+    if (data->callbackSite != CUPTI_API_ENTER)
+        return;
+    if (self.own) {
+        if (!starts_with(data->functionName, "cuLaunch"))
+            activities_ignore(data->correlationId);
+    } else if (self.call) {
+        self.call->correlation = data->correlationId;
+        if (self.call->span)
+            self.call->span->correlation = data->correlationId;
+    } else if (!self.depth && starts_with(data->functionName, "cuLaunch") && !strstr(data->functionName, "HostFunc")) {
+        counter_note_unwrapped(data->functionName);
+    }
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    (void)unused, (void)id;
+    KEEP_ERRNO;
+    if (state != RECORDING)
+        return;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+        on_driver_call(data);
+    } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+        on_runtime_call(data);
+    } else if (!self.own) {
+        const CUpti_ModuleResourceData *module = ((const CUpti_ResourceData *)data)->resourceDescriptor;
+        record_module(module->pCubin, module->cubinSize);
+    }
+}
+
+// The correlation ids of these calls tie activity records to them.
+static void enable_driver_callbacks(void)
+{
+    enum { PAST_LAST_ID = 1200 }; // beyond this header's, for a newer library
+    static const char *const prefixes[] = {"cuLaunch", "cuMemset", "cuMemcpy", "cuModule", "cuLibrary", "cuKernelGetFunction", "cuDevicePrimaryCtxRetain", "cuCtxCreate"};
+    for (uint32_t id = 1; id < PAST_LAST_ID; id++) {
+        const char *name = NULL;
+        if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+            if (starts_with(name, prefixes[i]))
+                cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
+}
+
+enum cupti_outcome cupti_start(void)
+{
+    static char detail[PATH_MAX];
+    OWN_WORK;
+    if (!cupti_bind(detail, sizeof detail)) {
+        record_source("cupti", false, detail);
+        return CUPTI_UNAVAILABLE;
+    }
+    CUptiResult result = cupti.Subscribe(&subscriber, on_callback, NULL);
+    if (result == CUPTI_SUCCESS && (result = activities_start()) != CUPTI_SUCCESS)
+        cupti.Unsubscribe(subscriber);
+    if (result != CUPTI_SUCCESS) {
+        const char *name = "an unknown error";
+        bool held = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+        cupti.GetResultString(result, &name);
+        snprintf(detail, sizeof detail, "%s (%s)", held ? "another tool holds it" : "it would not start", name);
+        record_source("cupti", false, detail);
+        return held ? CUPTI_HELD_BY_OTHERS : CUPTI_UNAVAILABLE;
+    }
+    state = RECORDING;
+    cupti.EnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    enable_driver_callbacks();
+    record_source("cupti", true, detail);
+    return CUPTI_STARTED;
+}
+
+bool cupti_is_recording(void)
+{
+    return state == RECORDING;
+}
+
+void cupti_flush(bool unfinished_too)
+{
+    if (state != RECORDING)
+        return;
+    OWN_WORK;
+    cupti.ActivityFlushAll(unfinished_too ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+}
+
+bool cupti_stop(void)
+{
+    if (state == RECORDING) {
+        OWN_WORK;
+        state = STOPPED;
+        activities_stop();
+        cupti.Unsubscribe(subscriber);
+    }
+    return state == STOPPED;
+}
+
+void cupti_detach(void)
+{
+    if (state != STOPPED)
+        return;
+    OWN_WORK;
+    cupti.Finalize();
+    state = DETACHED;
+}
+
+void cupti_hand_over(void)
+{
+    state = DETACHED;
+}
+
+void cupti_reset_in_child(void)
+{
+    state = DETACHED;
+}

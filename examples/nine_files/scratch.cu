@@ -1,0 +1,1 @@
+__device__ float scratch[3000];

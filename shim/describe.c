@@ -1,0 +1,165 @@
+#include "shim/describe.h"
+
+#include "cupti_tracer/tracer.h"
+#include "shim/driver.h"
+#include "shim/images.h"
+#include "shim/kernels.h"
+#include "shim/log.h"
+#include "shim/objects.h"
+#include "shim/record.h"
+#include "shim/stack.h"
+#include "trace/procfs.h"
+#include "trace/results.h"
+
+// For each function; a loop that fails a million times is counted, not listed.
+enum { MAX_FAILURES = 32 };
+
+static _Atomic uint64_t last_call_id;
+static _Atomic unsigned failures[EXPORT_SLOTS], runtime_failures;
+
+uint64_t next_call_id(void)
+{
+    return ++last_call_id;
+}
+
+const char *runtime_api(void)
+{
+    // CUPTI may have been stopped in the middle of a call, and then never reports its end.
+    return self.wrapped_api ?: cupti_is_recording() ? self.reported_api : NULL;
+}
+
+static struct buffer *begin_call_record(enum record_kind kind, const struct call *call, uint64_t time)
+{
+    struct buffer *out = record_begin(kind, time);
+    put_int(out, "id", (int64_t)call->id);
+    put_int(out, "tid", thread_id());
+    put_text(out, "name", call->entry->name);
+    put_text(out, "class", call_kind_labels[call->entry->kind]);
+    put_text(out, "api", runtime_api());
+    if (call->device >= 0)
+        put_int(out, "device", call->device);
+    return out;
+}
+
+void record_entry(const struct call *call, bool with_stack)
+{
+    struct buffer stack = {0};
+    if (with_stack) {
+        OWN_WORK;
+        capture_stack(&stack);
+    }
+    put_stack(begin_call_record(RECORD_enter, call, now()), &stack);
+    record_end(AT_ONCE | (call->entry->kind == CALL_INIT ? INHERITED : 0));
+}
+
+static void put_geometry(struct buffer *out, const struct call *call)
+{
+    const uint64_t *a = call->arguments;
+    const CUlaunchConfig *config = (const CUlaunchConfig *)a[0];
+    CUlaunchConfig plain = {a[1], a[2], a[3], a[4], a[5], a[6], a[7]};
+    if (call->entry->kind == CALL_LAUNCH)
+        config = &plain;
+    else if (call->entry->kind != CALL_LAUNCH_CONFIGURED || !config)
+        return;
+    put_triple(out, "grid", (unsigned[]){config->gridDimX, config->gridDimY, config->gridDimZ});
+    put_triple(out, "block", (unsigned[]){config->blockDimX, config->blockDimY, config->blockDimZ});
+    if (config->sharedMemBytes)
+        put_int(out, "shared_bytes", config->sharedMemBytes);
+}
+
+static void put_details(struct buffer *out, const struct call *call)
+{
+    if (call->function)
+        put_int(out, "function", (int64_t)call->function->id);
+    if (call->captured)
+        put_flag(out, "captured", true);
+    if (call->correlation)
+        put_int(out, "correlation", call->correlation);
+    if (!call->in_window)
+        put_flag(out, "late", true);
+    if (call->entry->kind == CALL_ALLOCATE && call->entry->subject >= 0)
+        put_int(out, "bytes", (int64_t)(call_subject(call) & INT64_MAX));
+    if (call->entry->kind == CALL_VERSION && !call->result)
+        put_int(out, "version", *(const int *)call->arguments[0]);
+    put_geometry(out, call);
+}
+
+static void log_call(const struct call *call)
+{
+    struct object from;
+    if (call_failed(call))
+        log_line("%s failed with error %d (%s)", call->entry->name, call->result, result_meaning(call->result));
+    else if (call->entry->kind == CALL_INIT && log_is_on())
+        log_line("cuInit in %.1f ms, called from %s", in_milliseconds(call->end - call->start),
+                 object_at(call->caller, &from) && *from.path ? file_name(from.path) : program_invocation_short_name);
+}
+
+void record_call(struct call *call, bool has_stack)
+{
+    bool failed = call_failed(call);
+    bool notable = failed && within_budget(&failures[call->entry - entry_points], MAX_FAILURES);
+    if (failed && !notable && !(call->in_window && call->entry->traits & OPERATION) && !(call->entry->traits & RARE && call->id))
+        return;
+    struct buffer stack = {0};
+    struct code_origin origin = find_code_origin(call);
+    if (notable && !has_stack)
+        capture_stack(&stack);
+    call->id = call->id ?: next_call_id();
+
+    struct buffer *out = begin_call_record(RECORD_call, call, call->start ?: now());
+    if (call->start)
+        put_int(out, "ns", (int64_t)(call->end - call->start));
+    if (failed)
+        put_int(out, "result", call->result);
+    put_details(out, call);
+    put_code_origin(out, call, &origin);
+    put_stack(out, &stack);
+    record_end((notable || call->entry->traits & RARE ? AT_ONCE : BATCHED) | (call->entry->kind == CALL_INIT ? INHERITED : 0));
+    if (notable || !failed)
+        log_call(call);
+}
+
+void record_runtime_failure(const char *name, int result)
+{
+    if (!within_budget(&runtime_failures, 4 * MAX_FAILURES))
+        return;
+    struct buffer stack = {0};
+    trace_open();
+    capture_stack(&stack);
+    struct buffer *out = record_begin(RECORD_call, now());
+    put_int(out, "id", (int64_t)next_call_id());
+    put_int(out, "tid", thread_id());
+    put_text(out, "name", name);
+    put_text(out, "class", "runtime");
+    put_int(out, "result", result);
+    put_stack(out, &stack);
+    record_end(AT_ONCE);
+    log_line("%s failed with error %d (%s)", name, result, result_meaning(result));
+}
+
+void record_driver(const struct call *init)
+{
+    int version = 0;
+    CUmoduleLoadingMode mode = 0;
+    struct buffer module_version = {0};
+    OWN_WORK;
+    driver.version(&version);
+    if (init->result == CUDA_SUCCESS)
+        driver.loading_mode(&mode);
+    read_whole_file("/sys/module/nvidia/version", &module_version);
+
+    struct buffer *out = record_begin(RECORD_driver, now());
+    if (version)
+        put_int(out, "cuda", version);
+    put_text(out, "loading", !mode ? NULL : mode == CU_MODULE_EAGER_LOADING ? "EAGER" : "LAZY");
+    if (module_version.length)
+        put_text_span(out, "kernel_module", module_version.data, strcspn(module_version.data, "\n"));
+    record_end(AT_ONCE | INHERITED);
+    buffer_free(&module_version);
+}
+
+void describe_reset_in_child(void)
+{
+    memset(failures, 0, sizeof failures);
+    runtime_failures = 0;
+}

@@ -1,0 +1,30 @@
+// Writes a call's records and its line in the live log.
+#pragma once
+
+#include "shim/call.h"
+
+void record_entry(const struct call *call, bool with_stack);
+
+// `has_stack` says that record_entry wrote one. A failure without one gets one here.
+void record_call(struct call *call, bool has_stack);
+void record_driver(const struct call *init);
+uint64_t next_call_id(void);
+
+// The runtime function that this thread is in, or NULL if none is known.
+const char *runtime_api(void);
+
+static inline bool is_failure(CUresult result)
+{
+    return result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY;
+}
+
+static inline bool call_failed(const struct call *call)
+{
+    // The runtime unloads its code and releases its context after the driver has shut down.
+    bool cleans_up = call->entry->kind == CALL_UNLOAD || call->entry->kind == CALL_RELEASE_PRIMARY;
+    return is_failure(call->result) && !(cleans_up && call->result == CUDA_ERROR_DEINITIALIZED);
+}
+
+// A failed runtime call, seen by CUPTI or through the shared runtime.
+void record_runtime_failure(const char *name, int result);
+void describe_reset_in_child(void);

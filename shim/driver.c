@@ -1,0 +1,56 @@
+#include "shim/driver.h"
+
+#include <dlfcn.h>
+
+#include "shim/objects.h"
+
+static CUresult not_supported(void)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+struct driver driver = {
+#define X(member, symbol, parameters) .member = (void *)not_supported,
+    DRIVER_FUNCTIONS(X)
+#undef X
+};
+
+static struct object library;
+
+void *driver_symbol(const char *name)
+{
+    return object_address(&library, name, NULL);
+}
+
+void driver_bind(const void *function)
+{
+    struct object found;
+    if (!object_named("libcuda.so", &found) && !object_at(function, &found))
+        return;
+    library = found;
+#define X(member, symbol, parameters) driver.member = driver_symbol(#symbol) ?: (void *)not_supported;
+    DRIVER_FUNCTIONS(X)
+#undef X
+}
+
+void driver_pin(void)
+{
+    const ElfW(Dyn) *flags = dynamic_entry(&library, DT_FLAGS_1);
+    if (library.path && !(flags && flags->d_un.d_val & DF_1_NODELETE))
+        NEXT(dlopen)(library.path, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+struct context_visit enter_context(CUcontext context)
+{
+    struct context_visit visit = {driver.push_context(context) == CUDA_SUCCESS, CU_STREAM_CAPTURE_MODE_RELAXED};
+    driver.exchange_capture_mode(&visit.capture_mode);
+    return visit;
+}
+
+void leave_context(struct context_visit *visit)
+{
+    CUcontext popped;
+    driver.exchange_capture_mode(&visit->capture_mode);
+    if (visit->entered)
+        driver.pop_context(&popped);
+}

@@ -1,0 +1,21 @@
+// Writes down the grid ids that the counter found between two known ones.
+#pragma once
+
+#include "shim/counter.h"
+
+struct gap {
+    int device;
+    uint64_t internal, unattributed;
+    uint64_t first_id;               // of the internal launches, or 0 if other ids lie among them
+    const struct span *first, *last; // the calls that may have caused them, if any
+    unsigned calls;
+    const char *opaque_call; // the reason for unattributed ids
+    bool after_window;
+};
+
+void record_gap(const struct gap *gap);
+
+static inline bool gap_may_hide_launches(const struct gap *gap)
+{
+    return gap->unattributed && gap->opaque_call && (gap->calls != 1 || gap->after_window || !gap->first->opaque);
+}

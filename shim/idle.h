@@ -1,0 +1,24 @@
+// Finds moments when the GPU is known to be idle, and holds them. A marker, or detaching CUPTI, at
+// any other time can deadlock a program whose running kernel waits for later work.
+#pragma once
+
+#include "shim/call.h"
+
+// Every intercepted call holds the gate open while the window lasts.
+void gate_enter(void);
+void gate_leave(void);
+
+// Inside the gate: before the call, and after it.
+uint64_t idle_before_call(const struct call *call);
+void idle_after_call(const struct call *call, uint64_t ticket);
+
+// Succeeds if, within `patience`, other threads have left the driver and their work has finished.
+// They then wait at the gate until idle_release. It only asks the GPU, and queues nothing.
+bool idle_acquire(uint64_t patience);
+void idle_release(void);
+
+// Captures that have begun and not ended, in any thread.
+extern _Atomic int active_captures;
+bool stream_is_capturing(CUstream stream);
+
+void idle_reset_in_child(void);

@@ -1,0 +1,16 @@
+// Where the device code that a call loads or uses came from.
+#pragma once
+
+#include "shim/call.h"
+#include "trace/encode.h"
+
+struct code_origin {
+    const void *handle; // the module or library
+    uint64_t saved_as;  // the hash under which an image made at run time was saved, or 0
+};
+
+struct code_origin find_code_origin(const struct call *call);
+void put_code_origin(struct buffer *out, const struct call *call, const struct code_origin *origin);
+
+// The driver has loaded a cubin into a context, inside this thread's current call if it has one.
+void record_module(const void *cubin, size_t size);

@@ -1,0 +1,142 @@
+#include "shim/kernels.h"
+
+#include "shim/driver.h"
+#include "shim/record.h"
+
+enum { NAME_BUCKETS = 1024, CACHE_SETS = 512, CACHE_WAYS = 4 };
+
+struct cached_handle {
+    CUfunction handle;
+    struct tally *tally;
+};
+
+struct tally_cache {
+    struct cached_handle sets[CACHE_SETS][CACHE_WAYS];
+    struct tally *_Atomic by_function[CACHE_SETS];
+    unsigned generation, next_victim;
+};
+
+static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct function *functions[NAME_BUCKETS];
+static uint64_t last_id, recorded_graph_launches;
+static _Atomic unsigned generation;
+
+static struct function *function_named(const char *name)
+{
+    HOLD(&names_lock);
+    struct function **bucket = &functions[name ? hash_bytes(name, strlen(name)) % NAME_BUCKETS : 0];
+    struct function *function = *bucket;
+    while (function && !same_text(function->name, name))
+        function = function->next;
+    if (function || !(function = allocate(sizeof *function)))
+        return function;
+    *function = (struct function){.next = *bucket, .name = copy_text(name), .id = ++last_id};
+    *bucket = function;
+    struct buffer *out = record_begin(RECORD_function, now());
+    put_int(out, "id", (int64_t)function->id);
+    put_text(out, "name", name);
+    record_end(BATCHED);
+    return function;
+}
+
+static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *cache, CUfunction handle)
+{
+    KEEP_ERRNO;
+    OWN_WORK;
+    const char *name = NULL;
+    if (handle && driver.kernel_name(&name, (CUkernel)handle) != CUDA_SUCCESS && driver.function_name(&name, handle) != CUDA_SUCCESS)
+        name = NULL;
+    struct function *function = function_named(name);
+    if (!function)
+        return NULL;
+    struct tally *_Atomic *bucket = &cache->by_function[function->id % CACHE_SETS];
+    struct tally *tally = *bucket;
+    while (tally && tally->function != function)
+        tally = tally->next;
+    if (!tally && (tally = allocate(sizeof *tally))) {
+        tally->function = function;
+        tally->next = *bucket;
+        *bucket = tally;
+    }
+    return tally;
+}
+
+struct tally *kernel_tally(struct thread *thread, CUfunction handle)
+{
+    struct tally_cache *cache = thread->tallies;
+    if (!cache && !(cache = thread->tallies = allocate(sizeof *cache)))
+        return NULL;
+    unsigned current = atomic_load_explicit(&generation, memory_order_relaxed);
+    if (cache->generation != current) {
+        cache->generation = current;
+        memset(cache->sets, 0, sizeof cache->sets);
+    }
+    struct cached_handle *set = cache->sets[((uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40) % CACHE_SETS];
+    int way = 0;
+    for (; way < CACHE_WAYS && set[way].tally; way++)
+        if (set[way].handle == handle)
+            return set[way].tally;
+    struct cached_handle *entry = &set[way < CACHE_WAYS ? (unsigned)way : cache->next_victim++ % CACHE_WAYS];
+    *entry = (struct cached_handle){handle, find_tally(cache, handle)};
+    return entry->tally;
+}
+
+void kernels_forget_handles(void)
+{
+    generation++;
+}
+
+static uint64_t sum_tallies(void)
+{
+    uint64_t graph_launches = 0;
+    for (struct thread *thread = first_thread(); thread; thread = thread->next) {
+        graph_launches += thread->graph_launches;
+        for (int set = 0; thread->tallies && set < CACHE_SETS; set++)
+            for (struct tally *tally = thread->tallies->by_function[set]; tally; tally = tally->next)
+                for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+                    tally->function->totals[outcome] += tally->counts[outcome];
+    }
+    return graph_launches;
+}
+
+static struct buffer *begin_counts(uint64_t graph_launches)
+{
+    struct buffer *out = record_begin(RECORD_launches, now());
+    put_int(out, "graphs", (int64_t)graph_launches);
+    open_array(out, "kernels");
+    return out;
+}
+
+void record_launch_counts(void)
+{
+    HOLD(&names_lock);
+    uint64_t graph_launches = sum_tallies();
+    struct buffer *out = graph_launches != recorded_graph_launches ? begin_counts(graph_launches) : NULL;
+    recorded_graph_launches = graph_launches;
+    for (int bucket = 0; bucket < NAME_BUCKETS; bucket++) {
+        for (struct function *function = functions[bucket]; function; function = function->next) {
+            uint64_t sum = function->totals[LAUNCHED] + function->totals[FAILED] + function->totals[CAPTURED];
+            if (sum != function->recorded) {
+                out = out ?: begin_counts(graph_launches);
+                open_array(out, NULL);
+                put_int(out, NULL, (int64_t)function->id);
+                for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+                    put_int(out, NULL, (int64_t)function->totals[outcome]);
+                close_array(out);
+            }
+            function->recorded = sum;
+            memset(function->totals, 0, sizeof function->totals);
+        }
+    }
+    if (out) {
+        close_array(out);
+        record_end(BATCHED);
+    }
+}
+
+void kernels_reset_in_child(void)
+{
+    pthread_mutex_init(&names_lock, NULL);
+    memset(functions, 0, sizeof functions);
+    recorded_graph_launches = 0;
+}

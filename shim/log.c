@@ -1,0 +1,92 @@
+#include "shim/log.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "shim/config.h"
+#include "shim/record.h"
+#include "trace/writer.h"
+
+static struct stat original_stderr;
+
+void log_remember_stderr(void)
+{
+    fstat(STDERR_FILENO, &original_stderr);
+}
+
+static void write_to_stderr(const char *text, size_t length)
+{
+    struct stat status;
+    // By now descriptor 2 may be a file that the program keeps its own data in.
+    if (fstat(STDERR_FILENO, &status) != 0 || status.st_dev != original_stderr.st_dev ||
+        status.st_ino != original_stderr.st_ino)
+        return;
+
+    // A closed pipe must not kill a program that would never have written to it.
+    sigset_t pipe_signal, mask, pending;
+    sigemptyset(&pipe_signal);
+    sigaddset(&pipe_signal, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_signal, &mask);
+    sigpending(&pending);
+    if (!write_within_limit(STDERR_FILENO, S_ISREG(status.st_mode) ? status.st_size : 0, text, length) &&
+        errno == EPIPE && !sigismember(&pending, SIGPIPE))
+        sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+__attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
+{
+    KEEP_ERRNO;
+    char message[768], line[1024], piece[13];
+    vsnprintf(message, sizeof message, format, arguments);
+    size_t length = snprintf(line, sizeof line, "ctxtrace[%d]: ", getpid());
+    for (const char *next = message; *next && length < sizeof line - sizeof piece - 1;) {
+        next += printable_character(next, piece);
+        length = stpcpy(line + length, piece) - line;
+    }
+    line[length++] = '\n';
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    write_to_stderr(line, length);
+    pthread_setcancelstate(cancellation, NULL);
+}
+
+static bool is_one_of_many_ranks(void)
+{
+    return config()->placement.launcher && config()->placement.size != 1;
+}
+
+bool log_is_on(void)
+{
+    return !config()->quiet && !is_one_of_many_ranks();
+}
+
+void log_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (log_is_on())
+        print(format, arguments);
+    va_end(arguments);
+}
+
+void warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (config()->placement.local_rank <= 0)
+        print(format, arguments);
+    va_end(arguments);
+}
+
+void log_report_command(void)
+{
+    if (config()->quiet || config()->placement.rank > 0)
+        return;
+    const char *path = trace_folder();
+    const char *quote = path[strcspn(path, " \t\"$&()*;<>?[\\]`{|}")] ? "'" : "";
+    warn("%s: ctxtrace report %s%s%s", is_one_of_many_ranks() ? "the job's report" : "full report", quote, path, quote);
+}

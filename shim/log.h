@@ -1,0 +1,21 @@
+// Lines on the program's stderr.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void log_remember_stderr(void);
+
+// The live log is off under CTXTRACE_QUIET and in a job of several ranks.
+bool log_is_on(void);
+__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+
+// Printed even when the log is off, but in a job by each host's first rank only.
+__attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
+
+void log_report_command(void);
+
+static inline double in_milliseconds(uint64_t nanoseconds)
+{
+    return (double)nanoseconds / 1e6;
+}

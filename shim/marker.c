@@ -1,0 +1,61 @@
+#include "shim/marker.h"
+
+#include <sched.h>
+#include <stdio.h>
+
+#include "shim/driver.h"
+#include "shim/record.h"
+
+extern const char marker_image[] __attribute__((visibility("hidden")));
+__asm__(".pushsection .rodata\n"
+        ".balign 16\n"
+        "marker_image: .incbin \"" MARKER_IMAGE "\"\n"
+        ".popsection");
+
+static _Atomic bool stopped;
+
+void markers_stop(const char *reason)
+{
+    if (!atomic_exchange(&stopped, true))
+        record_source("marker", false, reason);
+}
+
+void marker_load(struct marker *marker, CUcontext context)
+{
+    *marker = (struct marker){.context = context};
+    if (stopped)
+        return;
+    OWN_WORK;
+    IN_CONTEXT(context);
+    CUmodule module;
+    CUfunction function;
+    CUresult result = visit.entered ? driver.load_module(&module, marker_image) : CUDA_ERROR_INVALID_CONTEXT;
+    result = result ?: driver.module_function(&function, module, MARKER_KERNEL);
+    result = result ?: driver.create_stream(&marker->stream, CU_STREAM_NON_BLOCKING);
+    result = result ?: driver.allocate_pinned((void **)&marker->word, sizeof *marker->word, CU_MEMHOSTALLOC_DEVICEMAP);
+    if (result == CUDA_SUCCESS) {
+        marker->function = function;
+        return;
+    }
+    char reason[64];
+    snprintf(reason, sizeof reason, "setting it up failed with error %d", result);
+    record_source("marker", false, result == CUDA_ERROR_NO_BINARY_FOR_GPU ? "this build has no marker image for the GPU" : reason);
+}
+
+bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id)
+{
+    *id = 0;
+    if (stopped || !marker->function || (marker->overdue && !*marker->word))
+        return false;
+    OWN_WORK;
+    IN_CONTEXT(marker->context);
+    *marker->word = 0;
+    void *arguments[] = {(void *)&marker->word};
+    if (!visit.entered || driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, marker->stream, arguments, NULL))
+        return false;
+    // Synchronising could not be bounded, so poll.
+    for (uint64_t deadline = now() + patience; !(*id = *marker->word) && now() < deadline;)
+        sched_yield();
+    marker->overdue = !*id;
+    return true;
+}

@@ -1,0 +1,25 @@
+// A one-thread kernel that reads the driver's grid counter.
+#pragma once
+
+#include <cuda.h>
+
+#include "shim/shim.h"
+
+#define MARKER_KERNEL "ctxtrace_marker"
+
+struct marker {
+    CUcontext context;
+    CUfunction function; // NULL if it could not be loaded
+    CUstream stream;
+    volatile uint64_t *word;
+    bool overdue; // the last launch had not run when the wait ended
+};
+
+// Call it on a new context only: loading a module waits for running kernels.
+void marker_load(struct marker *marker, CUcontext context);
+
+// Returns whether it launched. `id` stays 0 if the kernel did not run within `patience`.
+bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id);
+
+// No marker is launched from now on, for the reason given.
+void markers_stop(const char *reason);

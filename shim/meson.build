@@ -1,0 +1,25 @@
+# A cubin runs on every GPU of its major version. PTX would cost a JIT compilation at start-up.
+marker_targets = []
+supported = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+foreach target : ['70', '75', '80', '90', '100', '110', '120']
+  if 'sm_' + target in supported
+    marker_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
+  endif
+endforeach
+# Named as a header so that it is built before marker.c, which embeds it.
+marker = custom_target(input: 'marker.cu', output: 'marker.fatbin.h',
+  command: [nvcc, '-fatbin', '-Wno-deprecated-gpu-targets', marker_targets, '@INPUT@', '-o', '@OUTPUT@'])
+
+shim = shared_library('ctxtrace',
+  'base.c', 'calls.c', 'config.c', 'contexts.c', 'counter.c', 'describe.c', 'dispatch.c',
+  'driver.c', 'entry.S', 'gaps.c', 'header.c', 'idle.c', 'images.c', 'kernels.c', 'loader.c',
+  'log.c', 'lookup.c', 'marker.c', 'objects.c', 'process.c', 'record.c', 'secrets.c', 'stack.c',
+  'threads.c', 'watcher.c', 'window.c',
+  '../cupti_tracer/activity.c', '../cupti_tracer/library.c', '../cupti_tracer/tracer.c', marker,
+  c_args: ['-DMARKER_IMAGE="@0@"'.format(marker.full_path()), '-DCUDA_TOOLKIT="@0@"'.format(toolkit)],
+  # Binding at load keeps the lazy resolver, with its large frame and its lock, out of our hooks.
+  link_args: ['-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-z,now', '-Wl,-z,nodelete',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map', link_with: trace_core, include_directories: root,
+  dependencies: [cuda_headers, dependency('threads'), cc.find_library('dl')],
+  gnu_symbol_visibility: 'hidden', install: true)

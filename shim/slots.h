@@ -1,0 +1,7 @@
+// Sizes shared with entry.S, where each stub loads the number of its slot.
+#pragma once
+
+#define MAX_ARGUMENTS 11
+#define LOOKUP_SLOTS 768
+#define EXPORT_SLOTS 256
+#define STUB_SIZE 16

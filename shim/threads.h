@@ -1,0 +1,51 @@
+// What each thread counts for itself, so that a launch after the window takes no shared lock.
+#pragma once
+
+#include "shim/call.h"
+
+enum outcome { LAUNCHED, FAILED, CAPTURED, OUTCOME_COUNT };
+
+// Only the owner writes a thread's counters. Others read them, so they are atomic, but relaxed.
+struct thread {
+    struct thread *next;
+    _Atomic int tid; // 0 once the thread has ended; a new thread then takes this over
+    const struct entry_point *_Atomic calling;
+    _Atomic uint64_t calls;
+    struct {
+        _Atomic uint64_t ids, calls, opaque_calls;
+    } late[MAX_DEVICES]; // after the window
+    _Atomic uint64_t graph_launches;
+    struct tally_cache *tallies;
+    uint64_t watched_call, watched_since; // the watcher's own notes
+    bool reported_waiting;
+};
+
+// Sums over all threads, for one device.
+struct late_totals {
+    uint64_t ids, calls, opaque_calls;
+    bool others_in_driver;
+};
+
+struct thread *adopt_thread(void);
+struct thread *first_thread(void);
+struct late_totals late_totals(int device);
+
+// Records each thread that has been in one call since the last time, or has left such a call.
+void record_waiting_threads(void);
+void threads_reset_in_child(void);
+
+static inline struct thread *current_thread(void)
+{
+    return self.thread ?: adopt_thread();
+}
+
+static inline void add(_Atomic uint64_t *counter, uint64_t amount)
+{
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount, memory_order_relaxed);
+}
+
+static inline void set_calling(struct thread *thread, const struct entry_point *entry)
+{
+    add(&thread->calls, entry != NULL);
+    atomic_store_explicit(&thread->calling, entry, memory_order_release);
+}

@@ -1,0 +1,73 @@
+#include "shim/watcher.h"
+
+#include <semaphore.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "shim/kernels.h"
+#include "shim/record.h"
+#include "shim/window.h"
+
+static sem_t asked, answered;
+static _Atomic pid_t watched_process;
+
+static bool wait_for(sem_t *semaphore, uint64_t nanoseconds)
+{
+    struct timespec deadline = deadline_after(nanoseconds);
+    int result;
+    do
+        result = sem_timedwait(semaphore, &deadline);
+    while (result != 0 && errno == EINTR);
+    return result == 0;
+}
+
+static void *watch(void *unused)
+{
+    self.own = self.depth = 1; // it holds up no call of the program's, so its time is no cost
+    for (uint64_t counted = 0; !wait_for(&asked, MILLISECONDS(500));) {
+        window_tick();
+        record_waiting_threads();
+        // Counts come less often as a process ages, so that a server's trace stays small.
+        if (now() - counted > now() / 60) {
+            counted = now();
+            record_launch_counts();
+        }
+        trace_flush();
+        uint64_t quiet_for = now() - trace_last_write();
+        if (quiet_for > SECONDS(TRACE_HEARTBEAT_SECONDS) || quiet_for > now() / 10) {
+            put_cost(record_begin(RECORD_tick, now()));
+            record_end(AT_ONCE);
+        }
+    }
+    window_finish();
+    sem_post(&answered);
+    return unused;
+}
+
+void watcher_start(void)
+{
+    // The program's signals must keep going to the program's threads.
+    sigset_t all, mask;
+    pthread_t thread;
+    sem_init(&asked, 0, 0);
+    sem_init(&answered, 0, 0);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    if (pthread_create(&thread, NULL, watch, NULL) == 0) {
+        pthread_setname_np(thread, "ctxtrace");
+        pthread_detach(thread);
+        watched_process = getpid();
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+void watcher_finish(void)
+{
+    KEEP_ERRNO;
+    if (!atomic_compare_exchange_strong(&watched_process, &(pid_t){getpid()}, 0))
+        return;
+    uint64_t start = now();
+    sem_post(&asked);
+    wait_for(&answered, SECONDS(1));
+    own_nanoseconds += now() - start;
+}

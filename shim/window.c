@@ -1,0 +1,229 @@
+#include "shim/window.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cupti_tracer/tracer.h"
+#include "shim/config.h"
+#include "shim/contexts.h"
+#include "shim/counter.h"
+#include "shim/driver.h"
+#include "shim/idle.h"
+#include "shim/log.h"
+#include "shim/marker.h"
+#include "shim/record.h"
+#include "shim/threads.h"
+#include "shim/watcher.h"
+
+// A program that only allocates must not be recorded for ever.
+enum { OTHER_CALLS_PER_OPERATION = 100 };
+
+// How long other threads may be held up, once, so that CUPTI can be detached.
+#define DETACH_PATIENCE MILLISECONDS(2)
+
+_Atomic enum window_state window_state;
+
+static pthread_mutex_t maintenance_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool driver_started, finished, cupti_wanted;
+static _Atomic uint64_t operations, other_calls, opened_at, next_detach;
+static uint64_t idle_reads;
+
+bool begin_maintenance(uint64_t patience)
+{
+    if (finished || !lock_within(&maintenance_lock, patience))
+        return false;
+    if (finished)
+        end_maintenance();
+    return !finished;
+}
+
+void end_maintenance(void)
+{
+    unlock(&maintenance_lock);
+}
+
+// A disabled CUPTI still slows each launch by a fifth, and cuptiFinalize waits for every kernel.
+static void detach_if_idle(uint64_t patience, bool may_read)
+{
+    if (window_state != WINDOW_DRAINING)
+        return;
+    if (!driver_started || idle_acquire(patience)) {
+        if (may_read)
+            read_grid_counters(IF_NEEDED);
+        cupti_detach();
+        window_state = WINDOW_CLOSED;
+        if (driver_started)
+            idle_release();
+    }
+    next_detach = now() + MILLISECONDS(1);
+}
+
+static void close_window(const char *reason, uint64_t patience)
+{
+    if (!window_is_open())
+        return;
+    bool idle = driver_started && idle_acquire(patience);
+    if (idle)
+        read_grid_counters(IF_NEEDED);
+    counter_note_window_end();
+    window_state = cupti_stop() ? WINDOW_DRAINING : WINDOW_CLOSED;
+    if (idle) {
+        cupti_detach();
+        window_state = WINDOW_CLOSED;
+        idle_release();
+    }
+    counter_settle(true);
+    struct buffer *out = record_begin(RECORD_window_end, now());
+    put_text(out, "reason", reason);
+    record_end(AT_ONCE);
+    log_line("start-up window closed: %s. Launches are only counted from here.", reason);
+}
+
+static void close_if_used_up(void)
+{
+    const struct window_limit *limit = &config()->window;
+    char reason[64];
+    if (operations >= limit->operations)
+        snprintf(reason, sizeof reason, "%lu launches, memsets or copies", limit->operations);
+    else if (other_calls / OTHER_CALLS_PER_OPERATION > limit->operations)
+        snprintf(reason, sizeof reason, "%lu other calls", limit->operations * OTHER_CALLS_PER_OPERATION);
+    else if (limit->nanoseconds != UINT64_MAX && now() - opened_at >= limit->nanoseconds)
+        snprintf(reason, sizeof reason, "%g s passed", (double)limit->nanoseconds / 1e9);
+    else
+        return;
+    if (begin_maintenance(0)) {
+        close_window(reason, DETACH_PATIENCE);
+        end_maintenance();
+    }
+}
+
+// Each read costs some 15 µs, so a loop of memsets and syncs gets one now and then.
+static void read_if_idle(void)
+{
+    bool needed = false;
+    for (int device = 0; device < MAX_DEVICES && !needed; device++)
+        needed = counter_needs_marker(device);
+    if (needed && idle_reads < 64 + operations / 16 && idle_acquire(0)) {
+        idle_reads++;
+        read_grid_counters(IF_NEEDED);
+        idle_release();
+        counter_settle(false);
+    }
+}
+
+void window_read_if_idle(void)
+{
+    if (window_is_open() && live_context_count() && begin_maintenance(0)) {
+        read_if_idle();
+        end_maintenance();
+    }
+}
+
+void window_after_call(const struct call *call)
+{
+    enum call_kind kind = call->entry->kind;
+    if (window_is_open()) {
+        operations += !!(call->entry->traits & OPERATION);
+        other_calls += !(call->entry->traits & (OPERATION | QUIET));
+        if (kind == CALL_SYNC_CONTEXT || kind == CALL_INSTANTIATE_GRAPH)
+            window_read_if_idle();
+        close_if_used_up();
+    } else if (now() > next_detach && begin_maintenance(0)) {
+        detach_if_idle(0, false);
+        end_maintenance();
+    }
+}
+
+void window_yield_cupti(const char *function)
+{
+    char reason[96];
+    if (atomic_exchange(&cupti_wanted, true) || !begin_maintenance(SECONDS(5)))
+        return;
+    snprintf(reason, sizeof reason, "the program called %s", function);
+    if (driver_started) {
+        close_window(reason, MILLISECONDS(20));
+        detach_if_idle(MILLISECONDS(20), true);
+        // From here CUPTI is the program's, and detaching it would break the program's profile.
+        cupti_hand_over();
+        window_state = WINDOW_CLOSED;
+    }
+    markers_stop("the program uses CUPTI itself");
+    end_maintenance();
+}
+
+void window_tick(void)
+{
+    if (!begin_maintenance(0))
+        return;
+    if (window_is_open()) {
+        cupti_flush(false);
+        read_if_idle();
+        counter_settle(false);
+    }
+    detach_if_idle(DETACH_PATIENCE, false);
+    end_maintenance();
+    if (window_is_open())
+        close_if_used_up();
+}
+
+void window_finish(void)
+{
+    if (!begin_maintenance(MILLISECONDS(200)))
+        return;
+    // With blocking launches, a marker would wait for whatever another thread has running.
+    if (!late_totals(0).others_in_driver)
+        read_grid_counters(IF_NEEDED);
+    enter_all_late_work();
+    cupti_flush(true);
+    counter_settle(true);
+    finished = true;
+    end_maintenance();
+}
+
+bool window_has_finished(void)
+{
+    return finished;
+}
+
+void window_before_init(const struct call *call)
+{
+    opened_at = opened_at ?: now();
+    driver_bind(call->target);
+}
+
+void window_after_init(const struct call *call)
+{
+    if (call->result != CUDA_SUCCESS || !begin_maintenance(SECONDS(5)))
+        return;
+    if (!driver_started) {
+        OWN_WORK;
+        driver_pin();
+        const char *injected = getenv("CUDA_INJECTION64_PATH");
+        if (injected && *injected) {
+            record_source("cupti", false, "another tool is attached (CUDA_INJECTION64_PATH)");
+            markers_stop("another tool is attached");
+        } else if (cupti_wanted) {
+            record_source("cupti", false, "the program uses CUPTI itself");
+        } else if (!window_is_open()) {
+            record_source("cupti", false, "the window closed before CUDA started");
+        } else if (cupti_start() == CUPTI_HELD_BY_OTHERS) {
+            markers_stop("another tool holds CUPTI");
+        }
+        driver_started = true;
+        // Registered after the driver's own handler, so it runs just before the driver shuts down:
+        // any destructor that can still use the GPU has run by then.
+        atexit(watcher_finish);
+        watcher_start();
+    }
+    end_maintenance();
+}
+
+void window_reset_in_child(void)
+{
+    pthread_mutex_init(&maintenance_lock, NULL);
+    // CUDA cannot be used after a fork, so there is nothing to count and CUPTI is not ours to call.
+    finished = driver_started;
+    if (driver_started)
+        window_state = WINDOW_CLOSED;
+    operations = other_calls = 0;
+}

@@ -1,0 +1,40 @@
+// The start-up window: from the first CUDA call until enough launches have been recorded.
+#pragma once
+
+#include "shim/call.h"
+
+enum window_state {
+    WINDOW_OPEN,
+    WINDOW_DRAINING, // closed, but CUPTI waits for an idle GPU before it can be detached
+    WINDOW_CLOSED,
+};
+
+extern _Atomic enum window_state window_state;
+
+static inline bool window_is_open(void)
+{
+    return window_state == WINDOW_OPEN;
+}
+
+// Around the first cuInit.
+void window_before_init(const struct call *call);
+void window_after_init(const struct call *call);
+
+// Outside the gate, after each call while the window is not yet closed.
+void window_after_call(const struct call *call);
+
+void window_read_if_idle(void);
+
+// The program is about to use CUPTI itself.
+void window_yield_cupti(const char *function);
+
+// The watcher calls these: twice a second, and when the process is ending.
+void window_tick(void);
+void window_finish(void);
+bool window_has_finished(void);
+
+// Serialises the shim's use of markers and CUPTI. Fails once the process has begun to exit.
+bool begin_maintenance(uint64_t patience);
+void end_maintenance(void);
+
+void window_reset_in_child(void);

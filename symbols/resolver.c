@@ -1,0 +1,132 @@
+#include "symbols/resolver.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "symbols/declarations.h"
+#include "symbols/device_code.h"
+#include "symbols/frames.h"
+#include "trace/format.h"
+
+#define ANSWERS_FILE "resolved.json"
+
+struct resolver {
+    char *path;
+    struct resolver_options options;
+    json_t *kept;   // what is saved
+    json_t *opened; // for each binary looked for: its struct binary, as a number, or 0
+    bool changed;
+};
+
+struct question {
+    struct resolver *resolver;
+    json_t *answers;
+    const char *key;
+    struct binary *binary;
+    const json_t *known;
+};
+
+struct resolver *resolver_open(const char *folder, const struct resolver_options *options)
+{
+    const char *problem;
+    struct resolver *resolver = NEW(struct resolver);
+    resolver->path = format("%s/" ANSWERS_FILE, folder);
+    resolver->options = *options;
+    resolver->opened = json_object();
+    resolver->kept = read_json_file(resolver->path, &problem);
+    if (number_of(resolver->kept, "format") != TRACE_FORMAT) {
+        json_decref(resolver->kept);
+        resolver->kept = json_pack("{si}", "format", TRACE_FORMAT);
+    }
+    unsetenv("DEBUGINFOD_URLS"); // libdw would wait for a server, once for each library
+    return resolver;
+}
+
+static void save(const struct resolver *resolver)
+{
+    char *temporary = format("%s.XXXXXX", resolver->path);
+    int fd = mkstemp(temporary);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    if (!file)
+        return;
+    bool written = json_dumpf(resolver->kept, file, JSON_COMPACT) == 0;
+    if (fclose(file) != 0 || !written || rename(temporary, resolver->path) != 0)
+        unlink(temporary);
+}
+
+void resolver_close(struct resolver *resolver)
+{
+    const char *key;
+    json_t *binary;
+    if (resolver->changed)
+        save(resolver);
+    json_object_foreach(resolver->opened, key, binary)
+        binary_close((struct binary *)json_integer_value(binary));
+    json_decref(resolver->opened);
+    json_decref(resolver->kept);
+}
+
+static struct question ask(struct resolver *resolver, const struct binary_id *id, const char *topic, const char *key)
+{
+    const char *name = id->build_id ?: format("%s %ld %ld", file_name(id->path), id->bytes, id->modified);
+    json_t *kept = member_or_new(member_or_new(resolver->kept, "binaries", json_object()), name, json_object());
+    const json_t *known = json_object_get(json_object_get(kept, topic), key);
+    const char *place = format("%s %s", name, id->path);
+    // What was found without debug information is looked for again, in case there is some now.
+    if (!json_object_get(resolver->opened, place) && !(known && flag_of(kept, "has_dwarf"))) {
+        struct binary *binary = binary_open(id, resolver->options.sysroot);
+        json_object_set_new_nocheck(resolver->opened, place, json_integer((intptr_t)binary));
+        if (binary && binary->dwarf && !flag_of(kept, "has_dwarf")) {
+            json_object_clear(kept);
+            json_object_set_new(kept, "has_dwarf", json_true());
+            known = NULL;
+        }
+    }
+    struct binary *binary = (struct binary *)json_integer_value(json_object_get(resolver->opened, place));
+    return (struct question){resolver, member_or_new(kept, topic, json_object()), key, known ? NULL : binary, known};
+}
+
+static const json_t *keep(const struct question *question, json_t *answer)
+{
+    answer = answer ?: json_null();
+    json_object_set_new_nocheck(question->answers, question->key, answer);
+    question->resolver->changed = true;
+    return answer;
+}
+
+#define ANSWER(question, work) ((question).binary ? keep(&(question), work) : (question).known)
+
+const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *binary, uint64_t address)
+{
+    struct question question = ask(resolver, binary, "frames", format("%#lx", address));
+    return ANSWER(question, find_frames(question.binary, address - 1)); // inside the call
+}
+
+const json_t *resolve_device_code(struct resolver *resolver, const struct binary_id *binary, int architecture)
+{
+    struct question question = ask(resolver, binary, "device_code", format("%d", architecture));
+    return ANSWER(question, find_device_code(question.binary, architecture));
+}
+
+const json_t *resolve_image(struct resolver *resolver, const struct binary_id *binary, uint64_t address)
+{
+    struct question question = ask(resolver, binary, "images", format("%#lx", address));
+    return ANSWER(question, find_image(question.binary, address));
+}
+
+const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary, uint64_t image, const char *symbol)
+{
+    struct question question = ask(resolver, binary, "declarations", format("%#lx %s", image, symbol));
+    return ANSWER(question, find_declaration(question.binary, image, symbol));
+}
+
+const json_t *resolve_saved_image(struct resolver *resolver, const char *path, int architecture)
+{
+    struct question question = {resolver, member_or_new(resolver->kept, "saved_images", json_object()), file_name(path)};
+    json_t *answer = json_object_get(question.answers, question.key);
+    if (answer)
+        return answer;
+    answer = read_saved_image(path, architecture);
+    return answer ? keep(&question, answer) : NULL;
+}

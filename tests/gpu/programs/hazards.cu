@@ -1,0 +1,152 @@
+// Programs that a careless tracer breaks.
+#include <cassert>
+#include <unistd.h>
+
+#include "scenario.hpp"
+
+__global__ void count(int *counter)
+{
+    atomicAdd(counter, 1);
+}
+
+__global__ void write_to(int *address)
+{
+    *address = 1;
+}
+
+__global__ void insist(bool condition)
+{
+    assert(condition);
+}
+
+__global__ void wait_for(volatile int *flag)
+{
+    while (!*flag)
+        continue;
+}
+
+static int blocks = 1;
+
+static void bad_address()
+{
+    write_to<<<blocks, 32>>>((int *)8);
+    std::printf("%d\n", cudaDeviceSynchronize());
+}
+
+static void failed_assert()
+{
+    insist<<<blocks, 1>>>(false);
+    std::printf("%d\n", cudaDeviceSynchronize());
+}
+
+static cudaGraphExec_t capture_counts(cudaStream_t stream, int *counter, int launches, cudaStreamCaptureMode mode, int pause_ms = 0)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    CHECK(cudaStreamBeginCapture(stream, mode));
+    pause_for(pause_ms);
+    while (launches--)
+        count<<<1, 1, 0, stream>>>(counter);
+    pause_for(pause_ms);
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(cudaGraphInstantiate(&executable, graph, 0));
+    return executable;
+}
+
+// The tracer's timer fires, and its window closes, in the middle of this capture.
+static void global_capture()
+{
+    int *counter = new_zeros();
+    cudaStream_t stream;
+    CHECK(cudaStreamCreate(&stream));
+    CHECK(cudaGraphLaunch(capture_counts(stream, counter, 1200, cudaStreamCaptureModeGlobal, 600), stream));
+    print_total(counter);
+}
+
+static void fill_the_gpu(int *flag, cudaStream_t stream)
+{
+    cudaDeviceProp device;
+    CHECK(cudaGetDeviceProperties(&device, 0));
+    int block_count = device.multiProcessorCount * device.maxThreadsPerMultiProcessor / 512;
+    wait_for<<<block_count, 512, 0, stream>>>(flag);
+}
+
+// Prints how long the copy took to release the kernel. The window may close while it waits.
+static void wait_for_copy()
+{
+    int *flag = new_zeros(), *counter = new_zeros(), *one;
+    CHECK(cudaMallocHost(&one, sizeof *one));
+    *one = 1;
+    cudaStream_t waiting = new_stream(), copying = new_stream();
+    count<<<1, 1>>>(counter);
+    CHECK(cudaDeviceSynchronize());
+    fill_the_gpu(flag, waiting);
+    for (int i = 0; i < 3; i++)
+        CHECK(cudaMemcpyAsync(counter, one, sizeof *one, cudaMemcpyHostToDevice, copying));
+    CHECK(cudaStreamSynchronize(copying));
+    pause_for(600);
+    double start = milliseconds();
+    CHECK(cudaMemcpyAsync(flag, one, sizeof *one, cudaMemcpyHostToDevice, copying));
+    CHECK(cudaDeviceSynchronize());
+    std::printf("%.3f\n", milliseconds() - start);
+}
+
+static void never_ends()
+{
+    int *flag = new_zeros(1 << 20);
+    fill_the_gpu(flag, 0);
+    CHECK(cudaMemsetAsync(flag + 1, 0, 100003));
+    std::puts("leaving");
+}
+
+static void many_threads()
+{
+    int *counter = new_zeros();
+    CHECK(cudaDeviceSynchronize());
+    in_threads(16, [&] {
+        cudaStream_t stream = new_stream();
+        for (int i = 0; i < 2000; i++) {
+            count<<<1, 1, 0, stream>>>(counter);
+            cudaStreamQuery(stream);
+        }
+    });
+    print_total(counter);
+}
+
+static void graph_replay()
+{
+    int *counter = new_zeros();
+    CHECK(cudaDeviceSynchronize());
+    in_threads(16, [&] {
+        cudaStream_t stream = new_stream();
+        cudaGraphExec_t graph = capture_counts(stream, counter, 4, cudaStreamCaptureModeThreadLocal);
+        for (int i = 0; i < 500; i++) {
+            CHECK(cudaGraphLaunch(graph, stream));
+            if (i % 100 == 0)
+                CHECK(cudaStreamSynchronize(stream));
+        }
+    });
+    print_total(counter);
+}
+
+static void exit_while_launching()
+{
+    int *counter = new_zeros();
+    for (int i = 0; i < 4; i++)
+        std::thread([=] {
+            for (;;)
+                count<<<1, 1>>>(counter);
+        }).detach();
+    pause_for(50);
+    std::puts("leaving");
+    std::fflush(stdout);
+    _exit(0);
+}
+
+int main(int argc, char **argv)
+{
+    blocks = argc > 2 ? std::atoi(argv[2]) : 1;
+    return run_scenario(argc, argv, {{"bad_address", bad_address}, {"failed_assert", failed_assert}, {"global_capture", global_capture},
+        {"wait_for_copy", wait_for_copy}, {"never_ends", never_ends}, {"many_threads", many_threads},
+        {"graph_replay", graph_replay}, {"exit_while_launching", exit_while_launching}});
+}

@@ -1,0 +1,54 @@
+// The trace format's version and record kinds. docs/trace-format.md describes each record's keys.
+#pragma once
+
+#define TRACE_FORMAT 1
+#define TRACE_SUFFIX ".jsonl"
+
+#define RECORD_KINDS(X) \
+    X(process) \
+    X(library) \
+    X(constructor) \
+    X(dlopen) \
+    X(dlopen_end) \
+    X(main) \
+    X(driver) \
+    X(source) \
+    X(enter) \
+    X(call) \
+    X(waiting) \
+    X(context) \
+    X(context_end) \
+    X(function) \
+    X(module) \
+    X(jit) \
+    X(lazy_load) \
+    X(gpu_time) \
+    X(internal) \
+    X(ids) \
+    X(count) \
+    X(launches) \
+    X(window_end) \
+    X(ioctls) \
+    X(memory) \
+    X(open_failed) \
+    X(setenv) \
+    X(fork) \
+    X(spawn) \
+    X(child_end) \
+    X(tick) \
+    X(exit)
+
+enum record_kind {
+#define X(name) RECORD_##name,
+    RECORD_KINDS(X)
+#undef X
+    RECORD_KIND_COUNT
+};
+
+extern const char *const record_kind_names[RECORD_KIND_COUNT];
+
+// A running process writes at least this often, so that another host can tell it from a dead one.
+#define TRACE_HEARTBEAT_SECONDS 30
+
+// A byte that is not part of valid UTF-8 is stored as the private-use character U+F700 + byte.
+#define TRACE_ESCAPED_BYTE_BASE 0xF700

@@ -1,0 +1,13 @@
+// Which rank of which job this process is, by the launcher's environment variables.
+#pragma once
+
+#include <stdbool.h>
+
+struct placement {
+    const char *launcher; // NULL outside a job
+    long rank, local_rank, size; // -1 where unknown
+    char job[128]; // empty if the launcher gives no job id
+};
+
+void placement_read(struct placement *placement);
+bool is_launcher_variable(const char *name);

@@ -1,0 +1,14 @@
+// CUDA result codes in plain words. The driver and the runtime share these numbers.
+#pragma once
+
+enum {
+    RESULT_NOT_INITIALIZED = 3,
+    RESULT_SHUTTING_DOWN = 4,
+    RESULT_STUB_LIBRARY = 34,
+    RESULT_INSUFFICIENT_DRIVER = 35,
+    RESULT_NO_DEVICE = 100,
+    RESULT_NO_IMAGE = 209,
+    RESULT_NOT_FOUND = 500,
+};
+
+const char *result_meaning(long result);

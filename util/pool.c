@@ -1,0 +1,138 @@
+#include "util/pool.h"
+
+#include <obstack.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define obstack_chunk_alloc malloc
+#define obstack_chunk_free free
+#define uthash_malloc(size) pool_alloc(size)
+#define uthash_free(pointer, size) ((void)0)
+#include <uthash.h>
+
+struct map_entry {
+    void *value;
+    UT_hash_handle hh;
+    char key[];
+};
+
+static struct obstack *pool(void)
+{
+    static struct obstack stack;
+    if (!stack.chunk) {
+        obstack_exit_failure = EXIT_TROUBLE;
+        obstack_begin(&stack, 64 << 10);
+    }
+    return &stack;
+}
+
+void *pool_alloc(size_t size)
+{
+    return memset(obstack_alloc(pool(), size), 0, size);
+}
+
+void *pool_mark(void)
+{
+    return pool_alloc(1);
+}
+
+void pool_release(void *mark)
+{
+    obstack_free(pool(), mark);
+}
+
+char *copy_span(const char *text, size_t length)
+{
+    return obstack_copy0(pool(), text, length);
+}
+
+char *copy(const char *text)
+{
+    return text ? copy_span(text, strlen(text)) : NULL;
+}
+
+char *format(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    obstack_vprintf(pool(), pattern, arguments);
+    va_end(arguments);
+    obstack_1grow(pool(), '\0');
+    return obstack_finish(pool());
+}
+
+const char *join(const char *list, const char *separator, const char *item)
+{
+    return list && item ? format("%s%s%s", list, separator, item) : list ?: item;
+}
+
+// The capacity is not stored: it is the next power of two, from 4.
+void *list_make_room(const void *items, size_t count)
+{
+    if (items && (count < 4 || count & (count - 1)))
+        return (void *)items;
+    void *larger = pool_alloc((count ? 2 * count : 4) * sizeof(void *));
+    return items ? memcpy(larger, items, count * sizeof(void *)) : larger;
+}
+
+struct ranked {
+    void *item;
+    size_t position;
+};
+
+static int compare_ranked(const void *a, const void *b, void *compare)
+{
+    const struct ranked *first = a, *second = b;
+    return ((int (*)(const void *, const void *))compare)(first->item, second->item) ?: COMPARE(first->position, second->position);
+}
+
+void list_sort(void *items, size_t count, int (*compare)(const void *, const void *))
+{
+    void **array = items;
+    struct ranked *ranked = pool_alloc(count * sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (struct ranked){array[i], i};
+    qsort_r(ranked, count, sizeof *ranked, compare_ranked, compare);
+    for (size_t i = 0; i < count; i++)
+        array[i] = ranked[i].item;
+}
+
+static void **map_place(struct map *map, const void *key, size_t length)
+{
+    struct map_entry *entry;
+    HASH_FIND(hh, map->entries, key, length, entry);
+    if (!entry) {
+        entry = pool_alloc(sizeof *entry + length);
+        memcpy(entry->key, key, length);
+        HASH_ADD(hh, map->entries, key, length, entry);
+    }
+    return &entry->value;
+}
+
+void **map_text(struct map *map, const char *key)
+{
+    return map_place(map, key, strlen(key));
+}
+
+void **map_number(struct map *map, int64_t key)
+{
+    return map_place(map, &key, sizeof key);
+}
+
+void add_once(text_list *list, const char *text)
+{
+    each(known, *list)
+        if (same_text(known, text))
+            return;
+    if (text)
+        APPEND(*list, text);
+}
+
+const char *join_some(const text_list *list, size_t most)
+{
+    const char *joined = NULL;
+    for (size_t i = 0; i < list->count && i < most; i++)
+        joined = join(joined, ", ", list->items[i]);
+    return list->count > most ? format("%s and %zu more", joined, list->count - most) : joined;
+}
