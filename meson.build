@@ -22,9 +22,20 @@ foreach folder : ['include', 'extras/CUPTI/include', 'extras/Debugger/include',
 endforeach
 cuda_headers = declare_dependency(compile_args: cuda_includes)
 
+system_dependencies = [dependency('threads'), cc.find_library('dl')]
+reading_dependencies = [
+  dependency('jansson'), dependency('libdw'), dependency('libelf'), dependency('libzstd'),
+  dependency('liblz4'), cc.find_library('stdc++'), cc.find_library('m'),
+]
+
 subdir('trace')
 subdir('shim')
+subdir('util')
+subdir('symbols')
+subdir('analysis')
+subdir('cli')
 if get_option('tests')
   subdir('examples')
   subdir('tests')
+  subdir('bench')
 endif

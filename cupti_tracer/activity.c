@@ -15,8 +15,9 @@ typedef CUpti_ActivityJit jit_record;
 
 enum { HOST_BUFFER_BYTES = 64 << 10 };
 
-static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                           CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_OVERHEAD};
+static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
+                                           CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_OVERHEAD};
 
 // The default device buffers add 12 MiB and 7 ms to each context.
 static struct {
@@ -45,7 +46,8 @@ static bool is_ignored(uint32_t correlation)
     return false;
 }
 
-static struct buffer *begin_timed(enum record_kind kind, uint32_t correlation, uint64_t start, uint64_t end)
+static struct buffer *begin_timed(enum record_kind kind, uint32_t correlation, uint64_t start,
+                                  uint64_t end)
 {
     bool finished = start > clock_offset && end >= start;
     struct buffer *out = record_begin(kind, finished ? start - clock_offset : now());
@@ -60,14 +62,16 @@ static void record_kernel(const kernel_record *kernel)
     if (kernel->graphId || kernel->gridId <= 0 || same_text(kernel->name, MARKER_KERNEL))
         return;
     counter_note_grid_id(kernel->correlationId, kernel->gridId);
-    struct buffer *out = begin_timed(RECORD_gpu_time, kernel->correlationId, kernel->start, kernel->end);
+    struct buffer *out =
+        begin_timed(RECORD_gpu_time, kernel->correlationId, kernel->start, kernel->end);
     put_int(out, "grid_id", kernel->gridId);
     if (kernel->localMemoryPerThread)
         put_int(out, "local_bytes", kernel->localMemoryPerThread);
     record_end(BATCHED);
 }
 
-static void record_transfer(uint32_t correlation, uint64_t start, uint64_t end, uint64_t bytes, bool on_device)
+static void record_transfer(uint32_t correlation, uint64_t start, uint64_t end, uint64_t bytes,
+                            bool on_device)
 {
     struct buffer *out = begin_timed(RECORD_gpu_time, correlation, start, end);
     put_int(out, "bytes", (int64_t)bytes);
@@ -77,9 +81,10 @@ static void record_transfer(uint32_t correlation, uint64_t start, uint64_t end, 
 
 static void record_jit(const jit_record *jit)
 {
-    const char *operation = jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_COMPILE      ? "compile"
-                            : jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD ? "cache_load"
-                                                                                               : "cache_store";
+    const char *operation =
+        jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_COMPILE      ? "compile"
+        : jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD ? "cache_load"
+                                                                           : "cache_store";
     struct buffer *out = begin_timed(RECORD_jit, jit->correlationId, jit->start, jit->end);
     put_text(out, "operation", operation);
     put_text(out, "cache_path", jit->cachePath);
@@ -91,12 +96,17 @@ static void record_jit(const jit_record *jit)
 static void record_overhead(const CUpti_ActivityOverhead2 *overhead)
 {
     // These kinds came with the record's second version, so its correlation id is there.
-    bool module = overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING;
+    bool module =
+        overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING;
     if (overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE ||
         overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION) {
         own_nanoseconds += overhead->end - overhead->start;
-    } else if ((module || overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING) && !is_ignored(overhead->correlationId)) {
-        put_flag(begin_timed(RECORD_lazy_load, overhead->correlationId, overhead->start, overhead->end), "module", module);
+    } else if ((module ||
+                overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING) &&
+               !is_ignored(overhead->correlationId)) {
+        put_flag(
+            begin_timed(RECORD_lazy_load, overhead->correlationId, overhead->start, overhead->end),
+            "module", module);
         record_end(BATCHED);
     }
 }
@@ -108,7 +118,8 @@ static void record_activity(const CUpti_Activity *activity)
     if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         record_kernel((const void *)activity);
     else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY && !copy->graphId)
-        record_transfer(copy->correlationId, copy->start, copy->end, copy->bytes, copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
+        record_transfer(copy->correlationId, copy->start, copy->end, copy->bytes,
+                        copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
     else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET && !fill->graphId)
         record_transfer(fill->correlationId, fill->start, fill->end, fill->bytes, true);
     else if (activity->kind == CUPTI_ACTIVITY_KIND_JIT)
@@ -119,21 +130,24 @@ static void record_activity(const CUpti_Activity *activity)
 
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
 {
-    void *memory = mmap(NULL, HOST_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    void *memory = mmap(NULL, HOST_BUFFER_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     *buffer = memory == MAP_FAILED ? NULL : memory;
     *size = *buffer ? HOST_BUFFER_BYTES : 0;
     *max_records = 0;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): CUPTI fixes the signature
-static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used)
 {
     (void)context, (void)stream;
     KEEP_ERRNO;
-    for (CUpti_Activity *activity = NULL; !stopped && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS;)
+    for (CUpti_Activity *activity = NULL;
+         !stopped && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS;)
         record_activity(activity);
     if (!stopped)
-        counter_settle(false);
+        counter_settle(SO_FAR);
     if (buffer)
         munmap(buffer, size);
 }
@@ -141,8 +155,10 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 CUptiResult activities_start(void)
 {
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
-        cupti.ActivityGetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)}, &attributes[i].original);
-        cupti.ActivitySetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)}, &attributes[i].ours);
+        cupti.ActivityGetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)},
+                                   &attributes[i].original);
+        cupti.ActivitySetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)},
+                                   &attributes[i].ours);
     }
     cupti.GetTimestamp(&clock_offset);
     clock_offset -= now();
@@ -161,5 +177,6 @@ void activities_stop(void)
     stopped = true;
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         if (attributes[i].original)
-            cupti.ActivitySetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)}, &attributes[i].original);
+            cupti.ActivitySetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)},
+                                       &attributes[i].original);
 }

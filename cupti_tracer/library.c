@@ -34,7 +34,8 @@ static bool load_beside(const struct object *object, int major)
 
 static bool load_installed(int major)
 {
-    const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"), "/usr/local/cuda", CUDA_TOOLKIT};
+    const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
+                           "/usr/local/cuda", CUDA_TOOLKIT};
     const char *subfolders[] = {"/lib64/", "/lib/", "/extras/CUPTI/lib64/"};
     if (try_load("", 0, "", major))
         return true;
@@ -78,10 +79,12 @@ bool cupti_bind(char *detail, size_t size)
 #define X(name) complete &= (cupti.name = object_address(&library, "cupti" #name, NULL)) != NULL;
     CUPTI_FUNCTIONS(X)
 #undef X
-    if (!complete || cupti.GetVersion(&version) != CUPTI_SUCCESS || version < CUPTI_VERSION_OF_CUDA_12) {
+    if (!complete || cupti.GetVersion(&version) != CUPTI_SUCCESS ||
+        version < CUPTI_VERSION_OF_CUDA_12) {
         snprintf(detail, size, "%s is older than CUDA 12", library.path);
         return false;
     }
-    snprintf(detail, size, "%s, %s", library.path, programs_own ? "the program's own" : "loaded by ctxtrace");
+    snprintf(detail, size, "%s, %s", library.path,
+             programs_own ? "the program's own" : "loaded by ctxtrace");
     return true;
 }

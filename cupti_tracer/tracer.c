@@ -21,7 +21,9 @@ static void on_runtime_call(const CUpti_CallbackData *data)
     self.reported_api = NULL;
     // These return something else, or only repeat an earlier call's error.
     const char *name = data->functionName;
-    if (!data->functionReturnValue || starts_with(name, "cudaGetError") || ends_with(name, "LastError") || starts_with(name, "cudaCreateChannelDesc") || starts_with(name, "__"))
+    if (!data->functionReturnValue || starts_with(name, "cudaGetError") ||
+        ends_with(name, "LastError") || starts_with(name, "cudaCreateChannelDesc") ||
+        starts_with(name, "__"))
         return;
     int result = *(const int *)data->functionReturnValue;
     if (is_failure(result)) {
@@ -41,12 +43,14 @@ static void on_driver_call(const CUpti_CallbackData *data)
         self.call->correlation = data->correlationId;
         if (self.call->span)
             self.call->span->correlation = data->correlationId;
-    } else if (!self.depth && starts_with(data->functionName, "cuLaunch") && !strstr(data->functionName, "HostFunc")) {
+    } else if (!self.depth && starts_with(data->functionName, "cuLaunch") &&
+               !strstr(data->functionName, "HostFunc")) {
         counter_note_unwrapped(data->functionName);
     }
 }
 
-static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data)
 {
     (void)unused, (void)id;
     KEEP_ERRNO;
@@ -57,7 +61,8 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
         on_runtime_call(data);
     } else if (!self.own) {
-        const CUpti_ModuleResourceData *module = ((const CUpti_ResourceData *)data)->resourceDescriptor;
+        const CUpti_ModuleResourceData *module =
+            ((const CUpti_ResourceData *)data)->resourceDescriptor;
         record_module(module->pCubin, module->cubinSize);
     }
 }
@@ -66,7 +71,14 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
 static void enable_driver_callbacks(void)
 {
     enum { PAST_LAST_ID = 1200 }; // beyond this header's, for a newer library
-    static const char *const prefixes[] = {"cuLaunch", "cuMemset", "cuMemcpy", "cuModule", "cuLibrary", "cuKernelGetFunction", "cuDevicePrimaryCtxRetain", "cuCtxCreate"};
+    static const char *const prefixes[] = {"cuLaunch",
+                                           "cuMemset",
+                                           "cuMemcpy",
+                                           "cuModule",
+                                           "cuLibrary",
+                                           "cuKernelGetFunction",
+                                           "cuDevicePrimaryCtxRetain",
+                                           "cuCtxCreate"};
     for (uint32_t id = 1; id < PAST_LAST_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
@@ -92,13 +104,15 @@ enum cupti_outcome cupti_start(void)
         const char *name = "an unknown error";
         bool held = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
         cupti.GetResultString(result, &name);
-        snprintf(detail, sizeof detail, "%s (%s)", held ? "another tool holds it" : "it would not start", name);
+        snprintf(detail, sizeof detail, "%s (%s)",
+                 held ? "another tool holds it" : "it would not start", name);
         record_source("cupti", false, detail);
         return held ? CUPTI_HELD_BY_OTHERS : CUPTI_UNAVAILABLE;
     }
     state = RECORDING;
     cupti.EnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                         CUPTI_CBID_RESOURCE_MODULE_LOADED);
     enable_driver_callbacks();
     record_source("cupti", true, detail);
     return CUPTI_STARTED;

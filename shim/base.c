@@ -39,7 +39,8 @@ void *allocate(size_t size)
     HOLD(&arena_lock);
     if (size > arena_left) {
         size_t chunk_size = size > CHUNK ? size : CHUNK;
-        char *chunk = mmap(NULL, chunk_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        char *chunk =
+            mmap(NULL, chunk_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (chunk == MAP_FAILED)
             return NULL;
         arena = chunk;
@@ -67,14 +68,16 @@ struct timespec deadline_after(uint64_t nanoseconds)
     struct timespec time;
     clock_gettime(CLOCK_REALTIME, &time);
     nanoseconds += time.tv_nsec;
-    return (struct timespec){time.tv_sec + (time_t)(nanoseconds / SECONDS(1)), (long)(nanoseconds % SECONDS(1))};
+    return (struct timespec){time.tv_sec + (time_t)(nanoseconds / SECONDS(1)),
+                             (long)(nanoseconds % SECONDS(1))};
 }
 
 bool lock_within(pthread_mutex_t *mutex, uint64_t nanoseconds)
 {
     struct timespec deadline = deadline_after(nanoseconds);
     self.locks++;
-    if ((nanoseconds ? pthread_mutex_timedlock(mutex, &deadline) : pthread_mutex_trylock(mutex)) == 0)
+    if ((nanoseconds ? pthread_mutex_timedlock(mutex, &deadline) : pthread_mutex_trylock(mutex)) ==
+        0)
         return true;
     self.locks--;
     return false;

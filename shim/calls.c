@@ -16,9 +16,13 @@ const char *const call_kind_labels[] = {
 
 const struct entry_point entry_points[] = {
 #define CALL(name, symbol, since, kind, stream, subject, per_thread) \
-    {#name, #symbol, NULL, since, CALL_##kind, stream, subject, per_thread, sizeof #name - 1, TRAITS_OF_##kind},
-#define LIBRARY_CALL(symbol, label, version, kind) \
-    {#symbol, #symbol, version, 0, CALL_##kind, NO_ARGUMENT, NO_ARGUMENT, false, 0, TRAITS_OF_##kind},
+    {#name,           #symbol,     NULL,                             \
+     since,           CALL_##kind, stream,                           \
+     subject,         per_thread,  sizeof #name - 1,                 \
+     TRAITS_OF_##kind},
+#define LIBRARY_CALL(symbol, label, version, kind)      \
+    {#symbol,     #symbol,     version, 0, CALL_##kind, \
+     NO_ARGUMENT, NO_ARGUMENT, false,   0, TRAITS_OF_##kind},
 #include "shim/calls.def"
 };
 

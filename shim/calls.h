@@ -14,38 +14,38 @@ enum call_trait {
 };
 
 // Each kind with its name in a trace, its traits, and the meaning of its subject argument.
-#define CALL_KINDS(X) \
-    X(LOOK_UP, "other", INERT) \
-    X(VERSION, "version", INERT) \
-    X(RUNTIME, "runtime", INERT) \
-    X(CUPTI_CLAIM, "other", INERT) \
-    X(INIT, "init", RARE | INERT) \
-    X(CREATE_CONTEXT, "context", RARE)            /* the device */ \
-    X(RETAIN_PRIMARY, "context", RARE)            /* the device */ \
-    X(DESTROY_CONTEXT, "teardown", RARE | INERT | TEARDOWN) \
-    X(RELEASE_PRIMARY, "teardown", RARE | INERT | TEARDOWN)  /* the device */ \
-    X(RESET_PRIMARY, "teardown", RARE | INERT | TEARDOWN)    /* the device */ \
-    X(GREEN_CONTEXT, "other", RARE) \
-    X(LOAD_IMAGE, "load", RARE)                   /* the image */ \
-    X(LOAD_FILE, "load", RARE)                    /* the path */ \
-    X(UNLOAD, "other", QUIET | INERT) \
-    X(USE_CODE, "use", QUIET)                     /* the module or library */ \
-    X(USE_KERNEL, "use", QUIET)                   /* the kernel */ \
-    X(ALLOCATE, "allocate", 0)                    /* the size */ \
-    X(MEMSET, "memset", OPERATION | QUEUES) \
-    X(COPY, "copy", OPERATION | QUEUES) \
+#define CALL_KINDS(X)                                                            \
+    X(LOOK_UP, "other", INERT)                                                   \
+    X(VERSION, "version", INERT)                                                 \
+    X(RUNTIME, "runtime", INERT)                                                 \
+    X(CUPTI_CLAIM, "other", INERT)                                               \
+    X(INIT, "init", RARE | INERT)                                                \
+    X(CREATE_CONTEXT, "context", RARE) /* the device */                          \
+    X(RETAIN_PRIMARY, "context", RARE) /* the device */                          \
+    X(DESTROY_CONTEXT, "teardown", RARE | INERT | TEARDOWN)                      \
+    X(RELEASE_PRIMARY, "teardown", RARE | INERT | TEARDOWN) /* the device */     \
+    X(RESET_PRIMARY, "teardown", RARE | INERT | TEARDOWN)   /* the device */     \
+    X(GREEN_CONTEXT, "other", RARE)                                              \
+    X(LOAD_IMAGE, "load", RARE) /* the image */                                  \
+    X(LOAD_FILE, "load", RARE)  /* the path */                                   \
+    X(UNLOAD, "other", QUIET | INERT)                                            \
+    X(USE_CODE, "use", QUIET)   /* the module or library */                      \
+    X(USE_KERNEL, "use", QUIET) /* the kernel */                                 \
+    X(ALLOCATE, "allocate", 0)  /* the size */                                   \
+    X(MEMSET, "memset", OPERATION | QUEUES)                                      \
+    X(COPY, "copy", OPERATION | QUEUES)                                          \
     X(LAUNCH, "launch", OPERATION | QUEUES | KERNEL)            /* the kernel */ \
     X(LAUNCH_CONFIGURED, "launch", OPERATION | QUEUES | KERNEL) /* the kernel */ \
     X(LAUNCH_LEGACY, "launch", OPERATION | QUEUES | KERNEL)     /* the kernel */ \
-    X(LAUNCH_MULTI_DEVICE, "launch", OPERATION | KERNEL) \
-    X(LAUNCH_GRAPH, "graph", OPERATION | QUEUES | INERT) \
-    X(INSTANTIATE_GRAPH, "other", 0) \
-    X(BEGIN_CAPTURE, "other", INERT) \
-    X(END_CAPTURE, "other", INERT) \
-    X(STREAM_WORK, "other", QUIET | INERT | QUEUES) \
-    X(DESTROY_STREAM, "other", QUIET | INERT) \
-    X(SYNC_CONTEXT, "wait", QUIET | INERT)        /* the context */ \
-    X(WAIT, "wait", QUIET | INERT) \
+    X(LAUNCH_MULTI_DEVICE, "launch", OPERATION | KERNEL)                         \
+    X(LAUNCH_GRAPH, "graph", OPERATION | QUEUES | INERT)                         \
+    X(INSTANTIATE_GRAPH, "other", 0)                                             \
+    X(BEGIN_CAPTURE, "other", INERT)                                             \
+    X(END_CAPTURE, "other", INERT)                                               \
+    X(STREAM_WORK, "other", QUIET | INERT | QUEUES)                              \
+    X(DESTROY_STREAM, "other", QUIET | INERT)                                    \
+    X(SYNC_CONTEXT, "wait", QUIET | INERT) /* the context */                     \
+    X(WAIT, "wait", QUIET | INERT)                                               \
     X(OTHER, "other", 0)
 
 enum call_kind {

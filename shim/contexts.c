@@ -74,7 +74,8 @@ void locate_call(struct call *call, bool need_context)
         const struct context *context = call->context ? find_context(call->context) : NULL;
         if (context)
             call->device = context->device;
-        else if (driver.current_device(&call->device) != CUDA_SUCCESS) // a green context has no entry
+        else if (driver.current_device(&call->device) !=
+                 CUDA_SUCCESS) // a green context has no entry
             call->device = NO_DEVICE;
     }
     self.depth--;
@@ -110,7 +111,8 @@ static void read_grid_counter(struct context *context, enum counter_reading read
     read.awaits_id = false;
     // Launches after the window have no spans, so only these totals show one beside the marker.
     struct late_totals after = late_totals(context->device);
-    if (!window_is_open() && (after.others_in_driver || before.others_in_driver || after.calls != before.calls))
+    if (!window_is_open() &&
+        (after.others_in_driver || before.others_in_driver || after.calls != before.calls))
         read.grid_id = 0;
     counter_leave(span, &read);
 }
@@ -151,8 +153,10 @@ static void record_context(const struct context *context, const struct call *cal
         OWN_WORK;
         driver.device_name(name, sizeof name, context->device);
         has_uuid = driver.device_uuid(&uuid, context->device) == CUDA_SUCCESS;
-        driver.device_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, context->device);
-        driver.device_attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, context->device);
+        driver.device_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                context->device);
+        driver.device_attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                context->device);
     }
     struct buffer *out = record_begin(RECORD_context, call->end);
     put_int(out, "call", (int64_t)call->id);
@@ -170,12 +174,14 @@ static void record_context(const struct context *context, const struct call *cal
 
 static void add_context(const struct call *call)
 {
-    struct context created = {
-        .device = call->device, .id = call->id, .primary = call->entry->kind == CALL_RETAIN_PRIMARY};
+    struct context created = {.device = call->device,
+                              .id = call->id,
+                              .primary = call->entry->kind == CALL_RETAIN_PRIMARY};
     CUcontext handle = *(CUcontext *)call->arguments[0];
     record_context(&created, call);
     int expected = NO_DEVICE;
-    if (!atomic_compare_exchange_strong(&only_device, &expected, call->device) && expected != call->device)
+    if (!atomic_compare_exchange_strong(&only_device, &expected, call->device) &&
+        expected != call->device)
         only_device = SEVERAL_DEVICES;
     live_contexts++;
     if (devices[call->device].holder == thread_id() && !call->joined_context)
@@ -183,13 +189,15 @@ static void add_context(const struct call *call)
 
     if (!begin_maintenance(SECONDS(1)))
         return;
-    struct context *context = find_context(NULL) ?: contexts_used < MAX_CONTEXTS ? &contexts[contexts_used++] : NULL;
+    struct context *context = find_context(NULL)
+                                  ?: contexts_used < MAX_CONTEXTS ? &contexts[contexts_used++]
+                                                                  : NULL;
     if (context) {
         *context = created;
         context->handle = handle;
         read_grid_counter(context, ALWAYS);
     }
-    counter_settle(false);
+    counter_settle(SO_FAR);
     end_maintenance();
 }
 
@@ -197,7 +205,8 @@ static struct context *context_to_destroy(const struct call *call)
 {
     if (call->entry->kind == CALL_DESTROY_CONTEXT)
         return call->arguments[0] ? find_context((CUcontext)call->arguments[0]) : NULL;
-    bool last = call->entry->kind == CALL_RESET_PRIMARY || devices[call->device].primary_references <= 1;
+    bool last =
+        call->entry->kind == CALL_RESET_PRIMARY || devices[call->device].primary_references <= 1;
     return last ? find_primary(call->device) : NULL;
 }
 
@@ -211,7 +220,7 @@ static bool prepare_teardown(struct call *call)
     if (maintaining) {
         read_grid_counter(context, IF_NEEDED);
         cupti_flush(false);
-        counter_settle(false);
+        counter_settle(SO_FAR);
     }
     context->marker.function = NULL; // it goes with the context
     if (maintaining)
@@ -227,7 +236,8 @@ static void finish_teardown(const struct call *call)
     struct buffer *out = record_begin(RECORD_context_end, call->end);
     put_int(out, "context", (int64_t)context->id);
     record_end(AT_ONCE);
-    log_line("context on GPU %d destroyed by %s", context->device, runtime_api() ?: call->entry->name);
+    log_line("context on GPU %d destroyed by %s", context->device,
+             runtime_api() ?: call->entry->name);
     context->handle = NULL;
     live_contexts--;
     kernels_forget_handles();
@@ -256,7 +266,8 @@ bool contexts_before(struct call *call)
     if (call->entry->kind == CALL_RETAIN_PRIMARY && find_primary(call->device))
         return false;
     // A green context retains the primary one unseen, and may be running kernels in it.
-    call->joined_context = call->entry->kind == CALL_RETAIN_PRIMARY && primary_is_active(call->device);
+    call->joined_context =
+        call->entry->kind == CALL_RETAIN_PRIMARY && primary_is_active(call->device);
     window_read_if_idle();
     return true;
 }

@@ -3,7 +3,8 @@
 
 #include "shim/call.h"
 
-// Sets the call's context and device. After the window, with one GPU in use, it sets the device only.
+// Sets the call's context and device. After the window, with one GPU in use, it sets the device
+// only.
 void locate_call(struct call *call, bool need_context);
 unsigned live_context_count(void);
 

@@ -119,10 +119,12 @@ static bool overlaps_or_precedes(const struct span *span, const struct span *anc
 static struct span *next_anchor(const struct ledger *ledger, bool patient)
 {
     struct span *anchor = NULL;
-    for (struct span *span = ledger->first; span && (!anchor || overlaps_or_precedes(span, anchor)); span = span->next) {
+    for (struct span *span = ledger->first; span && (!anchor || overlaps_or_precedes(span, anchor));
+         span = span->next) {
         if (span->awaits_id && patient)
             return NULL;
-        if (span->grid_id && span->exit && !span->no_anchor && (!anchor || span->grid_id < anchor->grid_id))
+        if (span->grid_id && span->exit && !span->no_anchor &&
+            (!anchor || span->grid_id < anchor->grid_id))
             anchor = span;
     }
     return anchor;
@@ -130,15 +132,18 @@ static struct span *next_anchor(const struct ledger *ledger, bool patient)
 
 static bool is_before(const struct span *span, const struct span *anchor)
 {
-    return span->exit && (span->grid_id ? span->grid_id <= anchor->grid_id : span->exit < anchor->enter);
+    return span->exit &&
+           (span->grid_id ? span->grid_id <= anchor->grid_id : span->exit < anchor->enter);
 }
 
 // Sums up the calls since the last anchor. Fails if one may have taken its id on either side.
-static bool describe_gap(const struct ledger *ledger, const struct span *anchor, struct gap *gap, uint64_t *known_ids)
+static bool describe_gap(const struct ledger *ledger, const struct span *anchor, struct gap *gap,
+                         uint64_t *known_ids)
 {
     if (anchor->ids && anchor->call && anchor->exit > window_end)
         return false;
-    for (const struct span *span = ledger->first; overlaps_or_precedes(span, anchor); span = span->next) {
+    for (const struct span *span = ledger->first; overlaps_or_precedes(span, anchor);
+         span = span->next) {
         bool before = is_before(span, anchor);
         if (!before && (!span->grid_id || !span->exit) && (span->ids || span->awaits_id))
             return false;
@@ -213,19 +218,23 @@ static const char *why_inexact(const struct ledger *ledger)
     return NULL;
 }
 
-void counter_settle(bool final)
+void counter_settle(enum settling settling)
 {
     HOLD(&counter_lock);
     for (struct ledger *ledger = ledgers; ledger < ledgers + MAX_DEVICES; ledger++) {
-        if (!ledger->changed && !(final && ledger->first))
+        if (!ledger->changed && !(settling != SO_FAR && ledger->used))
             continue;
         ledger->changed = false;
-        for (struct span *anchor; (anchor = next_anchor(ledger, !final && ledger->length < MAX_WAITING_SPANS));)
+        for (struct span *anchor;
+             (anchor =
+                  next_anchor(ledger, settling == SO_FAR && ledger->length < MAX_WAITING_SPANS));)
             settle_at(ledger, anchor);
         struct buffer *out = record_begin(RECORD_count, now());
         put_int(out, "device", ledger - ledgers);
         put_int(out, "through", (int64_t)ledger->settled_call);
         put_text(out, "inexact", why_inexact(ledger));
+        if (settling == FINAL)
+            put_flag(out, "final", true);
         record_end(AT_ONCE);
     }
 }
@@ -240,7 +249,8 @@ void counter_log_totals(void)
         if (doubt && !ledger->internal)
             log_line("internal launches on GPU %td: unknown (%s)", ledger - ledgers, doubt);
         else
-            log_line("internal launches on GPU %td: %s%lu", ledger - ledgers, doubt ? "at least " : "", ledger->internal);
+            log_line("internal launches on GPU %td: %s%lu", ledger - ledgers,
+                     doubt ? "at least " : "", ledger->internal);
     }
 }
 

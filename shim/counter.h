@@ -39,8 +39,14 @@ void counter_note_window_end(void);
 // Whether only a marker can show what the latest calls on this device caused.
 bool counter_needs_marker(int device);
 
-// Records the internal launches that are now certain. If `final`, no more ids will be reported.
-void counter_settle(bool final);
+enum settling {
+    SO_FAR,
+    NO_MORE_IDS, // CUPTI has stopped
+    FINAL,       // and the process is ending
+};
+
+// Records the internal launches that are now certain.
+void counter_settle(enum settling settling);
 
 void counter_log_totals(void);
 void counter_reset_in_child(void);

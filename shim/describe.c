@@ -28,7 +28,8 @@ const char *runtime_api(void)
     return self.wrapped_api ?: cupti_is_recording() ? self.reported_api : NULL;
 }
 
-static struct buffer *begin_call_record(enum record_kind kind, const struct call *call, uint64_t time)
+static struct buffer *begin_call_record(enum record_kind kind, const struct call *call,
+                                        uint64_t time)
 {
     struct buffer *out = record_begin(kind, time);
     put_int(out, "id", (int64_t)call->id);
@@ -88,17 +89,20 @@ static void log_call(const struct call *call)
 {
     struct object from;
     if (call_failed(call))
-        log_line("%s failed with error %d (%s)", call->entry->name, call->result, result_meaning(call->result));
+        log_line("%s failed with error %d (%s)", call->entry->name, call->result,
+                 result_meaning(call->result));
     else if (call->entry->kind == CALL_INIT && log_is_on())
         log_line("cuInit in %.1f ms, called from %s", in_milliseconds(call->end - call->start),
-                 object_at(call->caller, &from) && *from.path ? file_name(from.path) : program_invocation_short_name);
+                 object_at(call->caller, &from) && *from.path ? file_name(from.path)
+                                                              : program_invocation_short_name);
 }
 
 void record_call(struct call *call, bool has_stack)
 {
     bool failed = call_failed(call);
     bool notable = failed && within_budget(&failures[call->entry - entry_points], MAX_FAILURES);
-    if (failed && !notable && !(call->in_window && call->entry->traits & OPERATION) && !(call->entry->traits & RARE && call->id))
+    if (failed && !notable && !(call->in_window && call->entry->traits & OPERATION) &&
+        !(call->entry->traits & RARE && call->id))
         return;
     struct buffer stack = {0};
     struct code_origin origin = find_code_origin(call);
@@ -114,7 +118,8 @@ void record_call(struct call *call, bool has_stack)
     put_details(out, call);
     put_code_origin(out, call, &origin);
     put_stack(out, &stack);
-    record_end((notable || call->entry->traits & RARE ? AT_ONCE : BATCHED) | (call->entry->kind == CALL_INIT ? INHERITED : 0));
+    record_end((notable || call->entry->traits & RARE ? AT_ONCE : BATCHED) |
+               (call->entry->kind == CALL_INIT ? INHERITED : 0));
     if (notable || !failed)
         log_call(call);
 }
@@ -153,7 +158,8 @@ void record_driver(const struct call *init)
         put_int(out, "cuda", version);
     put_text(out, "loading", !mode ? NULL : mode == CU_MODULE_EAGER_LOADING ? "EAGER" : "LAZY");
     if (module_version.length)
-        put_text_span(out, "kernel_module", module_version.data, strcspn(module_version.data, "\n"));
+        put_text_span(out, "kernel_module", module_version.data,
+                      strcspn(module_version.data, "\n"));
     record_end(AT_ONCE | INHERITED);
     buffer_free(&module_version);
 }

@@ -50,7 +50,8 @@ static inline int ids_taken(const struct call *call)
 
 static inline struct tally *tally_of(struct thread *thread, const struct call *call)
 {
-    bool handle_is_bad = call->result == CUDA_ERROR_INVALID_HANDLE || call->result == CUDA_ERROR_DEINITIALIZED ||
+    bool handle_is_bad = call->result == CUDA_ERROR_INVALID_HANDLE ||
+                         call->result == CUDA_ERROR_DEINITIALIZED ||
                          call->result == CUDA_ERROR_NOT_INITIALIZED;
     return kernel_tally(thread, handle_is_bad ? NULL : (CUfunction)call_subject(call));
 }
@@ -60,7 +61,8 @@ static inline void call_driver(struct thread *thread, struct call *call)
     enum call_kind kind = call->entry->kind;
     if (kind == CALL_BEGIN_CAPTURE)
         active_captures++;
-    else if (atomic_load_explicit(&active_captures, memory_order_relaxed) && (call->entry->traits & QUEUES || kind == CALL_END_CAPTURE))
+    else if (atomic_load_explicit(&active_captures, memory_order_relaxed) &&
+             (call->entry->traits & QUEUES || kind == CALL_END_CAPTURE))
         call->captured = stream_is_capturing(call->stream);
 
     set_calling(thread, call->entry);
@@ -72,8 +74,9 @@ static inline void call_driver(struct thread *thread, struct call *call)
         kernels_forget_handles();
     else if (kind == CALL_LAUNCH_MULTI_DEVICE)
         counter_note_unwrapped(call->entry->name);
-    else if (kind == CALL_BEGIN_CAPTURE ? call->result != CUDA_SUCCESS
-                                        : kind == CALL_END_CAPTURE && call->captured && !stream_is_capturing(call->stream))
+    else if (kind == CALL_BEGIN_CAPTURE
+                 ? call->result != CUDA_SUCCESS
+                 : kind == CALL_END_CAPTURE && call->captured && !stream_is_capturing(call->stream))
         active_captures--;
 }
 
@@ -130,24 +133,27 @@ static void leave_span(const struct call *call, bool recorded)
 {
     int ids = ids_taken(call);
     counter_leave(call->span, &(struct span){
-        .kernel = call->function ? call->function->name : NULL,
-        .ids = ids > 0,
-        .foreign_ids = call->foreign_ids,
-        .may_cause = recorded,
-        .opaque = ids == UNKNOWN_IDS,
-        .awaits_id = ids > 0 && !call->result && call->correlation,
-    });
+                                  .kernel = call->function ? call->function->name : NULL,
+                                  .ids = ids > 0,
+                                  .foreign_ids = call->foreign_ids,
+                                  .may_cause = recorded,
+                                  .opaque = ids == UNKNOWN_IDS,
+                                  .awaits_id = ids > 0 && !call->result && call->correlation,
+                              });
 }
 
 static bool is_worth_recording(const struct call *call)
 {
     // Without CUPTI nothing shows whether using a kernel loaded its module.
-    bool may_have_loaded = call->loaded_module || (!(call->entry->traits & INERT) && !cupti_is_recording());
-    return !(call->entry->traits & QUIET) || call_failed(call) || may_have_loaded || call->end - call->start > SLOW_CALL;
+    bool may_have_loaded =
+        call->loaded_module || (!(call->entry->traits & INERT) && !cupti_is_recording());
+    return !(call->entry->traits & QUIET) || call_failed(call) || may_have_loaded ||
+           call->end - call->start > SLOW_CALL;
 }
 
 // In the window, and for rare calls after it. `errno` goes to the driver and back through `error`.
-static void record_around_call(struct thread *thread, struct call *call, bool with_stack, int *error)
+static void record_around_call(struct thread *thread, struct call *call, bool with_stack,
+                               int *error)
 {
     bool gated = window_state != WINDOW_CLOSED;
     if (call->entry->traits & RARE) {
@@ -265,7 +271,8 @@ static int call_runtime(const struct entry_point *entry, void *target, const uin
 
 int shim_dispatch(unsigned slot, const uint64_t *arguments, const void *caller)
 {
-    void *target = atomic_load_explicit(&slots[slot].target, memory_order_acquire) ?: find_linked_target(slot, caller);
+    void *target = atomic_load_explicit(&slots[slot].target, memory_order_acquire)
+                       ?: find_linked_target(slot, caller);
     if (!target) // only a weak reference can be bound to the shim with no library behind it
         return CUDA_ERROR_NO_DEVICE;
     const struct entry_point *entry = slots[slot].entry;
@@ -287,9 +294,14 @@ int shim_dispatch(unsigned slot, const uint64_t *arguments, const void *caller)
     default:
         break;
     }
-    struct call call = {.entry = entry, .target = target, .arguments = arguments, .caller = caller,
-                        .stream = stream_of(entry, arguments), .device = -1};
-    if (atomic_load_explicit(&window_state, memory_order_relaxed) == WINDOW_CLOSED && !(entry->traits & RARE))
+    struct call call = {.entry = entry,
+                        .target = target,
+                        .arguments = arguments,
+                        .caller = caller,
+                        .stream = stream_of(entry, arguments),
+                        .device = -1};
+    if (atomic_load_explicit(&window_state, memory_order_relaxed) == WINDOW_CLOSED &&
+        !(entry->traits & RARE))
         count_call(thread, &call);
     else
         trace_call(thread, &call);

@@ -28,7 +28,8 @@ void driver_bind(const void *function)
     if (!object_named("libcuda.so", &found) && !object_at(function, &found))
         return;
     library = found;
-#define X(member, symbol, parameters) driver.member = driver_symbol(#symbol) ?: (void *)not_supported;
+#define X(member, symbol, parameters) \
+    driver.member = driver_symbol(#symbol) ?: (void *)not_supported;
     DRIVER_FUNCTIONS(X)
 #undef X
 }
@@ -42,7 +43,8 @@ void driver_pin(void)
 
 struct context_visit enter_context(CUcontext context)
 {
-    struct context_visit visit = {driver.push_context(context) == CUDA_SUCCESS, CU_STREAM_CAPTURE_MODE_RELAXED};
+    struct context_visit visit = {driver.push_context(context) == CUDA_SUCCESS,
+                                  CU_STREAM_CAPTURE_MODE_RELAXED};
     driver.exchange_capture_mode(&visit.capture_mode);
     return visit;
 }

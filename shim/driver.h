@@ -5,30 +5,32 @@
 #include <stdbool.h>
 
 // Each with its exported symbol, which stays put when cuda.h moves a name to a newer version.
-#define DRIVER_FUNCTIONS(X) \
-    X(version, cuDriverGetVersion, (int *)) \
-    X(error_name, cuGetErrorName, (CUresult, const char **)) \
-    X(loading_mode, cuModuleGetLoadingMode, (CUmoduleLoadingMode *)) \
-    X(device_name, cuDeviceGetName, (char *, int, CUdevice)) \
-    X(device_uuid, cuDeviceGetUuid_v2, (CUuuid *, CUdevice)) \
-    X(device_attribute, cuDeviceGetAttribute, (int *, CUdevice_attribute, CUdevice)) \
-    X(primary_state, cuDevicePrimaryCtxGetState, (CUdevice, unsigned *, int *)) \
-    X(current_context, cuCtxGetCurrent, (CUcontext *)) \
-    X(current_device, cuCtxGetDevice, (CUdevice *)) \
-    X(push_context, cuCtxPushCurrent_v2, (CUcontext)) \
-    X(pop_context, cuCtxPopCurrent_v2, (CUcontext *)) \
-    X(stream_context, cuStreamGetCtx, (CUstream, CUcontext *)) \
-    X(create_stream, cuStreamCreate, (CUstream *, unsigned)) \
-    X(query_stream, cuStreamQuery, (CUstream)) \
-    X(is_capturing, cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *)) \
-    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *)) \
-    X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned)) \
-    X(load_module, cuModuleLoadData, (CUmodule *, const void *)) \
-    X(module_function, cuModuleGetFunction, (CUfunction *, CUmodule, const char *)) \
-    X(function_name, cuFuncGetName, (const char **, CUfunction)) \
-    X(kernel_name, cuKernelGetName, (const char **, CUkernel)) \
-    X(kernel_library, cuKernelGetLibrary, (CUlibrary *, CUkernel)) \
-    X(launch, cuLaunchKernel, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **))
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(version, cuDriverGetVersion, (int *))                                                        \
+    X(error_name, cuGetErrorName, (CUresult, const char **))                                       \
+    X(loading_mode, cuModuleGetLoadingMode, (CUmoduleLoadingMode *))                               \
+    X(device_name, cuDeviceGetName, (char *, int, CUdevice))                                       \
+    X(device_uuid, cuDeviceGetUuid_v2, (CUuuid *, CUdevice))                                       \
+    X(device_attribute, cuDeviceGetAttribute, (int *, CUdevice_attribute, CUdevice))               \
+    X(primary_state, cuDevicePrimaryCtxGetState, (CUdevice, unsigned *, int *))                    \
+    X(current_context, cuCtxGetCurrent, (CUcontext *))                                             \
+    X(current_device, cuCtxGetDevice, (CUdevice *))                                                \
+    X(push_context, cuCtxPushCurrent_v2, (CUcontext))                                              \
+    X(pop_context, cuCtxPopCurrent_v2, (CUcontext *))                                              \
+    X(stream_context, cuStreamGetCtx, (CUstream, CUcontext *))                                     \
+    X(create_stream, cuStreamCreate, (CUstream *, unsigned))                                       \
+    X(query_stream, cuStreamQuery, (CUstream))                                                     \
+    X(is_capturing, cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *))                      \
+    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *))           \
+    X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned))                                \
+    X(load_module, cuModuleLoadData, (CUmodule *, const void *))                                   \
+    X(module_function, cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                \
+    X(function_name, cuFuncGetName, (const char **, CUfunction))                                   \
+    X(kernel_name, cuKernelGetName, (const char **, CUkernel))                                     \
+    X(kernel_library, cuKernelGetLibrary, (CUlibrary *, CUkernel))                                 \
+    X(launch, cuLaunchKernel,                                                                      \
+      (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
+       void **, void **))
 
 // A function that this driver lacks returns CUDA_ERROR_NOT_SUPPORTED.
 extern struct driver {
@@ -51,4 +53,5 @@ struct context_visit {
 };
 struct context_visit enter_context(CUcontext context);
 void leave_context(struct context_visit *visit);
-#define IN_CONTEXT(context) struct context_visit visit AT_SCOPE_END(leave_context) = enter_context(context)
+#define IN_CONTEXT(context) \
+    struct context_visit visit AT_SCOPE_END(leave_context) = enter_context(context)

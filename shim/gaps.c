@@ -28,7 +28,8 @@ static void describe_place(const struct gap *gap, char *text, size_t size)
     else if (gap->calls == 1)
         snprintf(text, size, "during %s", gap->last->name);
     else
-        snprintf(text, size, "during one of %u calls, %s to %s", gap->calls, gap->first->name, gap->last->name);
+        snprintf(text, size, "during one of %u calls, %s to %s", gap->calls, gap->first->name,
+                 gap->last->name);
     if (!gap->after_window && gap->last && gap->last->kernel)
         snprintf(text + strlen(text), size - strlen(text), " of %s", gap->last->kernel);
 }

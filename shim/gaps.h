@@ -17,5 +17,6 @@ void record_gap(const struct gap *gap);
 
 static inline bool gap_may_hide_launches(const struct gap *gap)
 {
-    return gap->unattributed && gap->opaque_call && (gap->calls != 1 || gap->after_window || !gap->first->opaque);
+    return gap->unattributed && gap->opaque_call &&
+           (gap->calls != 1 || gap->after_window || !gap->first->opaque);
 }

@@ -45,10 +45,12 @@ bool stream_is_capturing(CUstream stream)
 
 static void note_work(CUcontext context, CUstream stream)
 {
-    struct busy_stream work = {context, stream, stream == CU_STREAM_PER_THREAD ? thread_id() : 0, ++last_ticket};
+    struct busy_stream work = {context, stream, stream == CU_STREAM_PER_THREAD ? thread_id() : 0,
+                               ++last_ticket};
     HOLD(&streams_lock);
     unsigned i = 0;
-    while (i < busy_count && (busy[i].stream != stream || busy[i].context != context || busy[i].owner != work.owner))
+    while (i < busy_count &&
+           (busy[i].stream != stream || busy[i].context != context || busy[i].owner != work.owner))
         i++;
     if (i == MAX_BUSY_STREAMS || !context) {
         untracked_ticket = work.ticket;
@@ -64,7 +66,8 @@ static bool forget(CUcontext context, CUstream stream, uint64_t ticket)
     HOLD(&streams_lock);
     unsigned before = busy_count;
     for (unsigned i = busy_count; i--;)
-        if ((stream ? busy[i].stream == stream : busy[i].context == context) && busy[i].ticket <= ticket)
+        if ((stream ? busy[i].stream == stream : busy[i].context == context) &&
+            busy[i].ticket <= ticket)
             busy[i] = busy[--busy_count];
     if (!stream && untracked_ticket <= ticket && live_context_count() <= 1)
         untracked_ticket = 0;
@@ -126,10 +129,12 @@ static bool every_stream_can_be_asked(void)
 bool idle_acquire(uint64_t patience)
 {
     OWN_WORK;
-    uint64_t end = now() + patience;
     struct timespec deadline = deadline_after(patience);
     if (patience ? pthread_rwlock_timedwrlock(&gate, &deadline) : pthread_rwlock_trywrlock(&gate))
         return false;
+    // The gate now holds the program up, and a kernel that is not about to end may be waiting for
+    // it.
+    uint64_t end = now() + patience / 16;
     if (every_stream_can_be_asked()) {
         do {
             if (streams_have_finished())

@@ -69,7 +69,8 @@ struct code_origin find_code_origin(const struct call *call)
             origin.saved_as = save_image(subject);
     } else if (call->entry->kind == CALL_USE_CODE) {
         origin.handle = subject;
-    } else if (call->loaded_module && (call->entry->kind == CALL_USE_KERNEL || call->entry->traits & KERNEL)) {
+    } else if (call->loaded_module &&
+               (call->entry->kind == CALL_USE_KERNEL || call->entry->traits & KERNEL)) {
         OWN_WORK;
         CUlibrary library;
         if (subject && driver.kernel_library(&library, (CUkernel)subject) == CUDA_SUCCESS)
@@ -108,6 +109,7 @@ void record_module(const void *cubin, size_t size)
     }
     unsigned number = ++count;
     if (number <= MAX_LOGGED_MODULES)
-        log_line("module %u loaded: kernels %lu, device variables %lu (%lu bytes)%s", number, summary.kernels,
-                 summary.variables, summary.variable_bytes, number == MAX_LOGGED_MODULES ? ". The report has the rest." : "");
+        log_line("module %u loaded: kernels %lu, device variables %lu (%lu bytes)%s", number,
+                 summary.kernels, summary.variables, summary.variable_bytes,
+                 number == MAX_LOGGED_MODULES ? ". The report has the rest." : "");
 }

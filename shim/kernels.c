@@ -39,12 +39,14 @@ static struct function *function_named(const char *name)
     return function;
 }
 
-static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *cache, CUfunction handle)
+static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *cache,
+                                                          CUfunction handle)
 {
     KEEP_ERRNO;
     OWN_WORK;
     const char *name = NULL;
-    if (handle && driver.kernel_name(&name, (CUkernel)handle) != CUDA_SUCCESS && driver.function_name(&name, handle) != CUDA_SUCCESS)
+    if (handle && driver.kernel_name(&name, (CUkernel)handle) != CUDA_SUCCESS &&
+        driver.function_name(&name, handle) != CUDA_SUCCESS)
         name = NULL;
     struct function *function = function_named(name);
     if (!function)
@@ -71,12 +73,14 @@ struct tally *kernel_tally(struct thread *thread, CUfunction handle)
         cache->generation = current;
         memset(cache->sets, 0, sizeof cache->sets);
     }
-    struct cached_handle *set = cache->sets[((uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40) % CACHE_SETS];
+    struct cached_handle *set =
+        cache->sets[((uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40) % CACHE_SETS];
     int way = 0;
     for (; way < CACHE_WAYS && set[way].tally; way++)
         if (set[way].handle == handle)
             return set[way].tally;
-    struct cached_handle *entry = &set[way < CACHE_WAYS ? (unsigned)way : cache->next_victim++ % CACHE_WAYS];
+    struct cached_handle *entry =
+        &set[way < CACHE_WAYS ? (unsigned)way : cache->next_victim++ % CACHE_WAYS];
     *entry = (struct cached_handle){handle, find_tally(cache, handle)};
     return entry->tally;
 }
@@ -92,7 +96,8 @@ static uint64_t sum_tallies(void)
     for (struct thread *thread = first_thread(); thread; thread = thread->next) {
         graph_launches += thread->graph_launches;
         for (int set = 0; thread->tallies && set < CACHE_SETS; set++)
-            for (struct tally *tally = thread->tallies->by_function[set]; tally; tally = tally->next)
+            for (struct tally *tally = thread->tallies->by_function[set]; tally;
+                 tally = tally->next)
                 for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
                     tally->function->totals[outcome] += tally->counts[outcome];
     }
@@ -111,11 +116,13 @@ void record_launch_counts(void)
 {
     HOLD(&names_lock);
     uint64_t graph_launches = sum_tallies();
-    struct buffer *out = graph_launches != recorded_graph_launches ? begin_counts(graph_launches) : NULL;
+    struct buffer *out =
+        graph_launches != recorded_graph_launches ? begin_counts(graph_launches) : NULL;
     recorded_graph_launches = graph_launches;
     for (int bucket = 0; bucket < NAME_BUCKETS; bucket++) {
         for (struct function *function = functions[bucket]; function; function = function->next) {
-            uint64_t sum = function->totals[LAUNCHED] + function->totals[FAILED] + function->totals[CAPTURED];
+            uint64_t sum =
+                function->totals[LAUNCHED] + function->totals[FAILED] + function->totals[CAPTURED];
             if (sum != function->recorded) {
                 out = out ?: begin_counts(graph_launches);
                 open_array(out, NULL);

@@ -38,7 +38,8 @@ static bool is_nvidia_library(const char *path)
 
 static bool put_build_id(struct buffer *out, const struct object *object)
 {
-    for (const ElfW(Phdr) *segment = object->segments; segment < object->segments + object->segment_count; segment++) {
+    for (const ElfW(Phdr) *segment = object->segments;
+         segment < object->segments + object->segment_count; segment++) {
         if (segment->p_type != PT_NOTE)
             continue;
         size_t padding = segment->p_align == 8 ? 7 : 3;
@@ -47,8 +48,8 @@ static bool put_build_id(struct buffer *out, const struct object *object)
             const ElfW(Nhdr) *note = (const void *)(notes + offset);
             size_t content = (offset + sizeof *note + note->n_namesz + padding) & ~padding;
             offset = (content + note->n_descsz + padding) & ~padding;
-            if (offset <= segment->p_memsz && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-                memcmp(note + 1, "GNU", 4) == 0) {
+            if (offset <= segment->p_memsz && note->n_type == NT_GNU_BUILD_ID &&
+                note->n_namesz == 4 && memcmp(note + 1, "GNU", 4) == 0) {
                 put_hex_bytes(out, "build_id", notes + content, note->n_descsz);
                 return true;
             }
@@ -61,7 +62,8 @@ static void put_location(struct buffer *out, const struct object *object)
 {
     static char resolved[PATH_MAX];
     const char *path = *object->path ? object->path : "/proc/self/exe";
-    // A symbolic link's target holds an NVIDIA library's full version. Others are not worth the calls.
+    // A symbolic link's target holds an NVIDIA library's full version. Others are not worth the
+    // calls.
     bool resolve = *object->path != '/' || is_nvidia_library(path);
     const char *real = resolve && strchr(path, '/') ? realpath(path, resolved) : NULL;
     put_text(out, "path", *object->path ? path : real ?: program_invocation_name);
@@ -158,7 +160,8 @@ EXPORT void __gmon_start__(void)  // NOLINT(*reserved-identifier)
     record_end(INHERITED | AT_ONCE);
 }
 
-// glibc consults the caller for $ORIGIN and, given a bare name, for its RUNPATH and its loaders' RPATH.
+// glibc consults the caller for $ORIGIN and, given a bare name, for its RUNPATH and its loaders'
+// RPATH.
 static bool caller_affects_search(const char *name, const void *caller)
 {
     struct object from;
@@ -192,7 +195,8 @@ static uint64_t record_request(const char *name, const void *caller)
 struct hook_result shim_dlopen(const char *name, int flags, const void *caller)
 {
     const struct hook_result pass = {.pass_to = NEXT(dlopen)};
-    if (!name || flags & RTLD_NOLOAD || self.own || self.locks || !within_budget(&records_used, MAX_LOADER_RECORDS))
+    if (!name || flags & RTLD_NOLOAD || self.own || self.locks ||
+        !within_budget(&records_used, MAX_LOADER_RECORDS))
         return pass;
 
     int saved_errno = errno;

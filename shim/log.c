@@ -31,7 +31,8 @@ static void write_to_stderr(const char *text, size_t length)
     sigaddset(&pipe_signal, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe_signal, &mask);
     sigpending(&pending);
-    if (!write_within_limit(STDERR_FILENO, S_ISREG(status.st_mode) ? status.st_size : 0, text, length) &&
+    if (!write_within_limit(STDERR_FILENO, S_ISREG(status.st_mode) ? status.st_size : 0, text,
+                            length) &&
         errno == EPIPE && !sigismember(&pending, SIGPIPE))
         sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -54,14 +55,9 @@ __attribute__((format(printf, 1, 0))) static void print(const char *format, va_l
     pthread_setcancelstate(cancellation, NULL);
 }
 
-static bool is_one_of_many_ranks(void)
-{
-    return config()->placement.launcher && config()->placement.size != 1;
-}
-
 bool log_is_on(void)
 {
-    return !config()->quiet && !is_one_of_many_ranks();
+    return !config()->quiet && !is_one_of_many(&config()->placement);
 }
 
 void log_line(const char *format, ...)
@@ -88,5 +84,7 @@ void log_report_command(void)
         return;
     const char *path = trace_folder();
     const char *quote = path[strcspn(path, " \t\"$&()*;<>?[\\]`{|}")] ? "'" : "";
-    warn("%s: ctxtrace report %s%s%s", is_one_of_many_ranks() ? "the job's report" : "full report", quote, path, quote);
+    warn("%s: ctxtrace report %s%s%s",
+         is_one_of_many(&config()->placement) ? "the job's report" : "full report", quote, path,
+         quote);
 }

@@ -16,7 +16,8 @@ static void *wrap(const struct entry_point *entry, void *target)
     if (is_in_shim(target))
         return target;
     unsigned slot = 0;
-    while (slot < slots_used && slot < LOOKUP_SLOTS && (slots[slot].target != target || slots[slot].entry != entry))
+    while (slot < slots_used && slot < LOOKUP_SLOTS &&
+           (slots[slot].target != target || slots[slot].entry != entry))
         slot++;
     if (slot >= slots_used || slot == LOOKUP_SLOTS) {
         slot = slots_used++;
@@ -43,13 +44,19 @@ int get_proc_address(void *target, const uint64_t *arguments)
     KEEP_ERRNO;
     const struct entry_point *unmatched = NULL;
     size_t length = strlen(name);
-    for (const struct entry_point *entry = entry_points; entry < entry_points + entry_point_count; entry++) {
-        if (entry->name_length != length || memcmp(entry->name, name, length) != 0 || entry->version)
+    for (const struct entry_point *entry = entry_points; entry < entry_points + entry_point_count;
+         entry++) {
+        if (entry->name_length != length || memcmp(entry->name, name, length) != 0 ||
+            entry->version)
             continue;
         void *candidate = NULL;
-        int since = entry->per_thread && entry->since < FIRST_PER_THREAD_VERSION ? FIRST_PER_THREAD_VERSION : entry->since;
-        int flags = entry->per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-        invoke(target, (uint64_t[MAX_ARGUMENTS]){arguments[0], (uintptr_t)&candidate, since, flags});
+        int since = entry->per_thread && entry->since < FIRST_PER_THREAD_VERSION
+                        ? FIRST_PER_THREAD_VERSION
+                        : entry->since;
+        int flags = entry->per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+                                      : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+        invoke(target,
+               (uint64_t[MAX_ARGUMENTS]){arguments[0], (uintptr_t)&candidate, since, flags});
         if (candidate == *function) {
             *function = wrap(entry, candidate);
             return result;
@@ -63,7 +70,8 @@ int get_proc_address(void *target, const uint64_t *arguments)
 
 static const struct entry_point *entry_for_symbol(const char *symbol)
 {
-    if (!symbol || !((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'v')))
+    if (!symbol ||
+        !((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'v')))
         return NULL;
     for (unsigned i = 0; i < entry_point_count; i++)
         if (strcmp(entry_points[i].symbol, symbol) == 0)
@@ -75,7 +83,8 @@ static const struct entry_point *entry_for_symbol(const char *symbol)
 static void *ask_loader(const struct object *caller, const char *symbol, const char *version)
 {
     void *found = version ? dlvsym(RTLD_NEXT, symbol, version) : NEXT(dlsym)(RTLD_NEXT, symbol);
-    void *own_scope = found || !*caller->path ? NULL : NEXT(dlopen)(caller->path, RTLD_LAZY | RTLD_NOLOAD);
+    void *own_scope =
+        found || !*caller->path ? NULL : NEXT(dlopen)(caller->path, RTLD_LAZY | RTLD_NOLOAD);
     if (own_scope) {
         found = version ? dlvsym(own_scope, symbol, version) : NEXT(dlsym)(own_scope, symbol);
         dlclose(own_scope);
@@ -125,7 +134,8 @@ void *find_linked_target(unsigned slot, const void *caller)
 {
     KEEP_ERRNO;
     const struct entry_point *entry = &entry_points[slot - LOOKUP_SLOTS];
-    struct definitions found = {entry->symbol, same_text(entry->version, "CTXTRACE") ? NULL : entry->version};
+    struct definitions found = {entry->symbol,
+                                same_text(entry->version, "CTXTRACE") ? NULL : entry->version};
     slots[slot].entry = entry;
     each_object(collect_definition, &found);
     struct object from;

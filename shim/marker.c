@@ -29,17 +29,23 @@ void marker_load(struct marker *marker, CUcontext context)
     IN_CONTEXT(context);
     CUmodule module;
     CUfunction function;
-    CUresult result = visit.entered ? driver.load_module(&module, marker_image) : CUDA_ERROR_INVALID_CONTEXT;
+    CUresult result =
+        visit.entered ? driver.load_module(&module, marker_image) : CUDA_ERROR_INVALID_CONTEXT;
     result = result ?: driver.module_function(&function, module, MARKER_KERNEL);
     result = result ?: driver.create_stream(&marker->stream, CU_STREAM_NON_BLOCKING);
-    result = result ?: driver.allocate_pinned((void **)&marker->word, sizeof *marker->word, CU_MEMHOSTALLOC_DEVICEMAP);
+    result = result
+                 ?: driver.allocate_pinned((void **)&marker->word, sizeof *marker->word,
+                                           CU_MEMHOSTALLOC_DEVICEMAP);
     if (result == CUDA_SUCCESS) {
         marker->function = function;
         return;
     }
     char reason[64];
     snprintf(reason, sizeof reason, "setting it up failed with error %d", result);
-    record_source("marker", false, result == CUDA_ERROR_NO_BINARY_FOR_GPU ? "this build has no marker image for the GPU" : reason);
+    record_source("marker", false,
+                  result == CUDA_ERROR_NO_BINARY_FOR_GPU
+                      ? "this build has no marker image for the GPU"
+                      : reason);
 }
 
 bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id)
@@ -51,7 +57,8 @@ bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id)
     IN_CONTEXT(marker->context);
     *marker->word = 0;
     void *arguments[] = {(void *)&marker->word};
-    if (!visit.entered || driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, marker->stream, arguments, NULL))
+    if (!visit.entered ||
+        driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, marker->stream, arguments, NULL))
         return false;
     // Synchronising could not be bounded, so poll.
     for (uint64_t deadline = now() + patience; !(*id = *marker->word) && now() < deadline;)

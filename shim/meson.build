@@ -10,16 +10,18 @@ endforeach
 marker = custom_target(input: 'marker.cu', output: 'marker.fatbin.h',
   command: [nvcc, '-fatbin', '-Wno-deprecated-gpu-targets', marker_targets, '@INPUT@', '-o', '@OUTPUT@'])
 
-shim = shared_library('ctxtrace',
+shim_sources = files(
   'base.c', 'calls.c', 'config.c', 'contexts.c', 'counter.c', 'describe.c', 'dispatch.c',
-  'driver.c', 'entry.S', 'gaps.c', 'header.c', 'idle.c', 'images.c', 'kernels.c', 'loader.c',
-  'log.c', 'lookup.c', 'marker.c', 'objects.c', 'process.c', 'record.c', 'secrets.c', 'stack.c',
-  'threads.c', 'watcher.c', 'window.c',
-  '../cupti_tracer/activity.c', '../cupti_tracer/library.c', '../cupti_tracer/tracer.c', marker,
+  'driver.c', 'gaps.c', 'header.c', 'idle.c', 'images.c', 'kernels.c', 'loader.c', 'log.c',
+  'lookup.c', 'marker.c', 'objects.c', 'process.c', 'record.c', 'secrets.c', 'stack.c',
+  'threads.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
+  '../cupti_tracer/library.c', '../cupti_tracer/tracer.c',
+)
+shim = shared_library('ctxtrace', shim_sources, marker,
   c_args: ['-DMARKER_IMAGE="@0@"'.format(marker.full_path()), '-DCUDA_TOOLKIT="@0@"'.format(toolkit)],
   # Binding at load keeps the lazy resolver, with its large frame and its lock, out of our hooks.
   link_args: ['-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-z,now', '-Wl,-z,nodelete',
               '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map', link_with: trace_core, include_directories: root,
-  dependencies: [cuda_headers, dependency('threads'), cc.find_library('dl')],
+  dependencies: [cuda_headers, system_dependencies],
   gnu_symbol_visibility: 'hidden', install: true)

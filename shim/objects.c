@@ -43,9 +43,11 @@ static int describe_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     const struct visitor *visitor = data;
-    struct object object = {info->dlpi_name, info->dlpi_addr, UINTPTR_MAX, 0, NULL,
-                            info->dlpi_phdr, info->dlpi_phnum, info->dlpi_adds, info->dlpi_subs};
-    for (const ElfW(Phdr) *segment = object.segments; segment < object.segments + object.segment_count; segment++) {
+    struct object object = {
+        info->dlpi_name,  info->dlpi_addr, UINTPTR_MAX,    0, NULL, info->dlpi_phdr,
+        info->dlpi_phnum, info->dlpi_adds, info->dlpi_subs};
+    for (const ElfW(Phdr) *segment = object.segments;
+         segment < object.segments + object.segment_count; segment++) {
         uintptr_t start = object.base + segment->p_vaddr;
         if (segment->p_type == PT_DYNAMIC)
             object.dynamic = (const ElfW(Dyn) *)start;
@@ -98,10 +100,11 @@ bool object_named(const char *prefix, struct object *found)
 bool is_in_shim(const void *address)
 {
     // The dynamic section follows the code.
-    return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)_DYNAMIC;
+    return (uintptr_t)address >= (uintptr_t)__ehdr_start &&
+           (uintptr_t)address < (uintptr_t)_DYNAMIC;
 }
 
-const ElfW(Dyn) *dynamic_entry(const struct object *object, int64_t tag)
+const ElfW(Dyn) * dynamic_entry(const struct object *object, int64_t tag)
 {
     for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
@@ -119,7 +122,7 @@ static const void *dynamic_table(const struct object *object, int64_t tag)
     return (const void *)(address < object->base ? address + object->base : address);
 }
 
-const char *dynamic_text(const struct object *object, const ElfW(Dyn) *entry)
+const char *dynamic_text(const struct object *object, const ElfW(Dyn) * entry)
 {
     return entry ? (const char *)dynamic_table(object, DT_STRTAB) + entry->d_un.d_val : NULL;
 }
@@ -132,7 +135,8 @@ static bool equal(const char *a, const char *b)
     return *a == *b;
 }
 
-static const ElfW(Sym) *matching(const struct object *object, uint32_t index, const char *name, const char *version)
+static const ElfW(Sym) *
+    matching(const struct object *object, uint32_t index, const char *name, const char *version)
 {
     enum { HIDDEN = 0x8000 };
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(object, DT_SYMTAB) + index;
@@ -146,14 +150,17 @@ static const ElfW(Sym) *matching(const struct object *object, uint32_t index, co
         return versions[index] & HIDDEN ? NULL : symbol;
     const ElfW(Verdef) *definition = dynamic_table(object, DT_VERDEF);
     while (definition && definition->vd_ndx != (versions[index] & ~HIDDEN))
-        definition = definition->vd_next ? (const void *)((const char *)definition + definition->vd_next) : NULL;
+        definition = definition->vd_next
+                         ? (const void *)((const char *)definition + definition->vd_next)
+                         : NULL;
     if (!definition)
         return NULL;
     const ElfW(Verdaux) *label = (const void *)((const char *)definition + definition->vd_aux);
     return equal(names + label->vda_name, version) ? symbol : NULL;
 }
 
-static const ElfW(Sym) *search_gnu_hash(const struct object *object, const uint32_t *table, const char *name, const char *version)
+static const ElfW(Sym) * search_gnu_hash(const struct object *object, const uint32_t *table,
+                                         const char *name, const char *version)
 {
     uint32_t hash = 5381, bucket_count = table[0], first_index = table[1], bloom_words = table[2];
     for (const char *c = name; *c; c++)
@@ -162,14 +169,16 @@ static const ElfW(Sym) *search_gnu_hash(const struct object *object, const uint3
     const uint32_t *chain = buckets + bucket_count;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
         uint32_t stored = chain[index - first_index];
-        const ElfW(Sym) *symbol = (stored | 1) == (hash | 1) ? matching(object, index, name, version) : NULL;
+        const ElfW(Sym) *symbol =
+            (stored | 1) == (hash | 1) ? matching(object, index, name, version) : NULL;
         if (symbol || stored & 1)
             return symbol;
     }
     return NULL;
 }
 
-static const ElfW(Sym) *search_sysv_hash(const struct object *object, const uint32_t *table, const char *name, const char *version)
+static const ElfW(Sym) * search_sysv_hash(const struct object *object, const uint32_t *table,
+                                          const char *name, const char *version)
 {
     uint32_t hash = 0, bucket_count = table[0];
     for (const char *c = name; *c; c++) {
@@ -178,12 +187,13 @@ static const ElfW(Sym) *search_sysv_hash(const struct object *object, const uint
     }
     const uint32_t *buckets = table + 2, *chain = buckets + bucket_count;
     const ElfW(Sym) *symbol = NULL;
-    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index && !symbol; index = chain[index])
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index && !symbol;
+         index = chain[index])
         symbol = matching(object, index, name, version);
     return symbol;
 }
 
-const ElfW(Sym) *object_symbol(const struct object *object, const char *name, const char *version)
+const ElfW(Sym) * object_symbol(const struct object *object, const char *name, const char *version)
 {
     const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
     if (table)

@@ -9,8 +9,8 @@
 struct object {
     const char *path; // empty for the executable
     uintptr_t base, start, end;
-    const ElfW(Dyn) *dynamic;
-    const ElfW(Phdr) *segments;
+    const ElfW(Dyn) * dynamic;
+    const ElfW(Phdr) * segments;
     unsigned segment_count;
     uint64_t loads, unloads; // the loader's totals so far
 };
@@ -21,22 +21,22 @@ bool object_at(const void *address, struct object *found);
 bool object_named(const char *prefix, struct object *found);
 bool is_in_shim(const void *address);
 
-const char *dynamic_text(const struct object *object, const ElfW(Dyn) *entry);
-const ElfW(Dyn) *dynamic_entry(const struct object *object, int64_t tag);
+const char *dynamic_text(const struct object *object, const ElfW(Dyn) * entry);
+const ElfW(Dyn) * dynamic_entry(const struct object *object, int64_t tag);
 
 // A NULL `version` asks for the default one. An unversioned definition matches any.
-const ElfW(Sym) *object_symbol(const struct object *object, const char *name, const char *version);
+const ElfW(Sym) * object_symbol(const struct object *object, const char *name, const char *version);
 void *object_address(const struct object *object, const char *name, const char *version);
 
 // Like dlsym(RTLD_NEXT), for the objects loaded at start-up. Safe before libc is initialised.
 void *next_definition(const char *name, size_t *size);
 
-#define NEXT(function) \
-    ({ \
-        static void *_Atomic next; \
-        if (!next) \
+#define NEXT(function)                               \
+    ({                                               \
+        static void *_Atomic next;                   \
+        if (!next)                                   \
             next = next_definition(#function, NULL); \
-        (__typeof__(&function))next; \
+        (__typeof__(&function))next;                 \
     })
 
 // A child that is forked during each_object would inherit the loader's list lock, held.

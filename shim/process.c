@@ -39,8 +39,10 @@ static int run_main(int argc, char **argv, char **variables)
 }
 
 // NOLINTBEGIN(*reserved-identifier)
-EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack_end);
-EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack_end)
+EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void *init, void *fini,
+                             void *loader_fini, void *stack_end);
+EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void *init, void *fini,
+                             void *loader_fini, void *stack_end)
 {
     program_main = main;
     return NEXT(__libc_start_main)(run_main, argc, argv, init, fini, loader_fini, stack_end);

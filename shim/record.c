@@ -93,7 +93,8 @@ static bool choose_folder(const struct config *settings)
         return true;
     }
     // A folder that is out of reach was named on another host, or outside a container.
-    return run_folder_create(&folder, settings->output, settings->directory, &settings->placement, find_run_root());
+    return run_folder_create(&folder, settings->output, settings->directory, &settings->placement,
+                             find_run_root());
 }
 
 static void create_file(const struct config *settings)

@@ -15,8 +15,10 @@ static bool is_name_character(char c)
 // By its ending, so that --tokenizer and --max-tokens are kept.
 static bool names_a_secret(const char *name, size_t length)
 {
-    static const char *const endings[] = {"key", "token", "secret", "password", "passwd", "pass", "passphrase", "pwd",
-                                          "credential", "credentials", "auth", "authorization", "bearer", "cookie", "signature"};
+    static const char *const endings[] = {
+        "key",  "token",         "secret", "password",   "passwd",
+        "pass", "passphrase",    "pwd",    "credential", "credentials",
+        "auth", "authorization", "bearer", "cookie",     "signature"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         size_t size = strlen(endings[i]);
         if (length >= size && strncasecmp(name + length - size, endings[i], size) == 0)
@@ -27,7 +29,8 @@ static bool names_a_secret(const char *name, size_t length)
 
 static bool looks_like_a_key(const char *word, size_t length)
 {
-    static const char *const prefixes[] = {"hf_", "sk-", "ghp_", "gho_", "github_pat_", "glpat-", "AKIA", "xox", "nvapi-", "eyJ"};
+    static const char *const prefixes[] = {"hf_",    "sk-",  "ghp_", "gho_",   "github_pat_",
+                                           "glpat-", "AKIA", "xox",  "nvapi-", "eyJ"};
     for (size_t i = 0; length >= 20 && i < COUNT_OF(prefixes); i++)
         if (starts_with(word, prefixes[i]))
             return true;

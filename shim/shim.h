@@ -1,11 +1,13 @@
 // libctxtrace.so runs inside other people's programs. All of its code obeys these rules:
 //
 // - It needs glibc alone and never calls malloc: hooks run before allocators are ready.
-// - It keeps errno, never aborts, and puts a bound on each wait for the GPU or another thread's call.
+// - It keeps errno, never aborts, and puts a bound on each wait for the GPU or another thread's
+// call.
 // - It calls CUDA only inside OWN_WORK, and never while it holds the counter's or the trace's lock.
 // - Its stack frames are small, because the program's threads may have little stack.
 //
-// Locks, outermost first: a device's, maintenance, the gate, the loader's, the counter's, the trace's.
+// Locks, outermost first: a device's, maintenance, the gate, the loader's, the counter's, the
+// trace's.
 #pragma once
 
 #include <errno.h>
@@ -18,14 +20,14 @@
 #include "trace/text.h"
 
 #define EXPORT __attribute__((visibility("default")))
-#define MICROSECONDS(count) ((count) * UINT64_C(1000))
-#define MILLISECONDS(count) ((count) * UINT64_C(1000000))
-#define SECONDS(count) ((count) * UINT64_C(1000000000))
+#define MICROSECONDS(count) ((count)*UINT64_C(1000))
+#define MILLISECONDS(count) ((count)*UINT64_C(1000000))
+#define SECONDS(count) ((count)*UINT64_C(1000000000))
 #define MAX_DEVICES 64
 
 struct thread_self {
     struct thread *thread;
-    struct call *call;       // the recorded driver call that this thread is in
+    struct call *call;                      // the recorded driver call that this thread is in
     const char *wrapped_api, *reported_api; // the runtime function that it is in: see runtime_api
     bool runtime_failure_seen;
     uint64_t dlopen_id;
@@ -75,4 +77,5 @@ static inline void unlock_at_scope_end(pthread_mutex_t *const *mutex)
 #define AT_SCOPE_END(function) __attribute__((cleanup(function), unused))
 #define KEEP_ERRNO const int saved_errno AT_SCOPE_END(restore_errno) = errno
 #define OWN_WORK const uint64_t own_start AT_SCOPE_END(end_own_work) = begin_own_work()
-#define HOLD(mutex) pthread_mutex_t *const held AT_SCOPE_END(unlock_at_scope_end) = (lock(mutex), mutex)
+#define HOLD(mutex) \
+    pthread_mutex_t *const held AT_SCOPE_END(unlock_at_scope_end) = (lock(mutex), mutex)

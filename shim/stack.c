@@ -50,7 +50,10 @@ void capture_stack(struct buffer *stack)
     _Unwind_Backtrace(add_frame, &walk);
     objects_unpin();
     close_array(stack);
-    put_text(stack, "phase", walk.in_exit ? "exit" : walk.in_loader || !main_started ? "constructor" : "main");
+    put_text(stack, "phase",
+             walk.in_exit                      ? "exit"
+             : walk.in_loader || !main_started ? "constructor"
+                                               : "main");
 }
 
 void put_stack(struct buffer *out, struct buffer *stack)

@@ -41,7 +41,8 @@ static inline struct thread *current_thread(void)
 
 static inline void add(_Atomic uint64_t *counter, uint64_t amount)
 {
-    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount, memory_order_relaxed);
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount,
+                          memory_order_relaxed);
 }
 
 static inline void set_calling(struct thread *thread, const struct entry_point *entry)

@@ -1,4 +1,5 @@
-// The shim's one thread. It keeps the trace current for programs that hang, are killed or never exit.
+// The shim's one thread. It keeps the trace current for programs that hang, are killed or never
+// exit.
 #pragma once
 
 void watcher_start(void);

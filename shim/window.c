@@ -72,7 +72,7 @@ static void close_window(const char *reason, uint64_t patience)
         window_state = WINDOW_CLOSED;
         idle_release();
     }
-    counter_settle(true);
+    counter_settle(NO_MORE_IDS);
     struct buffer *out = record_begin(RECORD_window_end, now());
     put_text(out, "reason", reason);
     record_end(AT_ONCE);
@@ -86,7 +86,8 @@ static void close_if_used_up(void)
     if (operations >= limit->operations)
         snprintf(reason, sizeof reason, "%lu launches, memsets or copies", limit->operations);
     else if (other_calls / OTHER_CALLS_PER_OPERATION > limit->operations)
-        snprintf(reason, sizeof reason, "%lu other calls", limit->operations * OTHER_CALLS_PER_OPERATION);
+        snprintf(reason, sizeof reason, "%lu other calls",
+                 limit->operations * OTHER_CALLS_PER_OPERATION);
     else if (limit->nanoseconds != UINT64_MAX && now() - opened_at >= limit->nanoseconds)
         snprintf(reason, sizeof reason, "%g s passed", (double)limit->nanoseconds / 1e9);
     else
@@ -107,7 +108,7 @@ static void read_if_idle(void)
         idle_reads++;
         read_grid_counters(IF_NEEDED);
         idle_release();
-        counter_settle(false);
+        counter_settle(SO_FAR);
     }
 }
 
@@ -158,7 +159,7 @@ void window_tick(void)
     if (window_is_open()) {
         cupti_flush(false);
         read_if_idle();
-        counter_settle(false);
+        counter_settle(SO_FAR);
     }
     detach_if_idle(DETACH_PATIENCE, false);
     end_maintenance();
@@ -175,7 +176,7 @@ void window_finish(void)
         read_grid_counters(IF_NEEDED);
     enter_all_late_work();
     cupti_flush(true);
-    counter_settle(true);
+    counter_settle(FINAL);
     finished = true;
     end_maintenance();
 }
@@ -204,7 +205,7 @@ void window_after_init(const struct call *call)
             markers_stop("another tool is attached");
         } else if (cupti_wanted) {
             record_source("cupti", false, "the program uses CUPTI itself");
-        } else if (!window_is_open()) {
+        } else if (!window_is_open() || !config()->window.operations) {
             record_source("cupti", false, "the window closed before CUDA started");
         } else if (cupti_start() == CUPTI_HELD_BY_OTHERS) {
             markers_stop("another tool holds CUPTI");

@@ -37,7 +37,8 @@ const char *local_path(const char *sysroot, const char *path)
         size_t end = done + 1 + strcspn(path + done + 1, "/");
         ssize_t length = readlink(format("%s%.*s", sysroot, (int)end, path), target, sizeof target);
         if (length > 0) {
-            path = tidy_path(format("%.*s/%.*s%s", *target == '/' ? 0 : (int)done, path, (int)length, target, path + end));
+            path = tidy_path(format("%.*s/%.*s%s", *target == '/' ? 0 : (int)done, path,
+                                    (int)length, target, path + end));
             links++;
         }
         done = length > 0 ? 0 : end;
@@ -60,7 +61,9 @@ static bool is_traced_file(Elf *elf, const struct stat *status, const struct bin
 // Its debug information is large, and its frames explain nothing.
 static bool is_c_runtime(const char *path)
 {
-    static const char *const prefixes[] = {"libc.so", "libc-", "ld-", "libpthread", "libdl", "libm.so", "libm-", "librt", "libutil", "libstdc++", "libgcc_s"};
+    static const char *const prefixes[] = {"libc.so", "libc-",     "ld-",     "libpthread",
+                                           "libdl",   "libm.so",   "libm-",   "librt",
+                                           "libutil", "libstdc++", "libgcc_s"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(file_name(path), prefixes[i]))
             return true;
@@ -70,12 +73,14 @@ static bool is_c_runtime(const char *path)
 static struct binary *open_file(const char *path, const struct binary_id *id, const char *sysroot)
 {
     struct stat status;
-    struct binary *binary = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? calloc(1, sizeof *binary) : NULL;
+    struct binary *binary =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? calloc(1, sizeof *binary) : NULL;
     if (!binary)
         return NULL;
     binary->sysroot = sysroot;
     binary->debug_path = strdup(format(":.debug:%s/usr/lib/debug:/usr/lib/debug", sysroot ?: ""));
-    binary->callbacks = (Dwfl_Callbacks){.find_debuginfo = dwfl_standard_find_debuginfo, .debuginfo_path = &binary->debug_path};
+    binary->callbacks = (Dwfl_Callbacks){.find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .debuginfo_path = &binary->debug_path};
     binary->session = dwfl_begin(&binary->callbacks);
     Dwfl_Module *module = dwfl_report_elf(binary->session, path, path, -1, 0, true);
     Dwarf_Addr bias;
@@ -99,7 +104,8 @@ struct binary *binary_open(const struct binary_id *id, const char *sysroot)
     if (*path != '/')
         return NULL;
     // A container also sees files that the host has mounted into it.
-    return (sysroot ? open_file(local_path(sysroot, path), id, sysroot) : NULL) ?: open_file(path, id, sysroot);
+    return (sysroot ? open_file(local_path(sysroot, path), id, sysroot) : NULL)
+               ?: open_file(path, id, sysroot);
 }
 
 void binary_close(struct binary *binary)
@@ -122,9 +128,10 @@ struct section binary_bytes_at(const struct binary *binary, uint64_t address)
     for (size_t i = 0; file && segments && i < count; i++) {
         const Elf64_Phdr *segment = &segments[i];
         uint64_t offset = address - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset < segment->p_filesz && segment->p_offset <= file_size &&
-            segment->p_filesz <= file_size - segment->p_offset)
-            return (struct section){file + segment->p_offset + offset, address, segment->p_filesz - offset};
+        if (segment->p_type == PT_LOAD && offset < segment->p_filesz &&
+            segment->p_offset <= file_size && segment->p_filesz <= file_size - segment->p_offset)
+            return (struct section){file + segment->p_offset + offset, address,
+                                    segment->p_filesz - offset};
     }
     return (struct section){0};
 }
@@ -148,9 +155,11 @@ struct symbol_table symbol_table_of(Elf *elf, Elf64_Word type)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         const Elf64_Shdr *header = elf64_getshdr(section);
-        const Elf_Data *data = header && header->sh_type == type ? elf_getdata(section, NULL) : NULL;
+        const Elf_Data *data =
+            header && header->sh_type == type ? elf_getdata(section, NULL) : NULL;
         if (data && data->d_buf)
-            return (struct symbol_table){data->d_buf, data->d_size / sizeof(Elf64_Sym), elf, header->sh_link};
+            return (struct symbol_table){data->d_buf, data->d_size / sizeof(Elf64_Sym), elf,
+                                         header->sh_link};
     }
     return (struct symbol_table){0};
 }
@@ -165,6 +174,7 @@ const char *source_path(Dwarf_Die *unit, const char *name)
     Dwarf_Attribute attribute;
     if (!name)
         return NULL;
-    const char *folder = *name == '/' ? NULL : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    const char *folder =
+        *name == '/' ? NULL : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     return tidy_path(join(folder, "/", name));
 }

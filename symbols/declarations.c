@@ -16,8 +16,10 @@ const char *source_of_unit(Dwarf_Die *unit)
     const char *other = NULL; // nvcc -x cu takes any ending
     dwarf_getsrcfiles(unit, &files, &count);
     for (size_t i = 0; i < count; i++) {
-        const char *path = dwarf_filesrc(files, i, NULL, NULL), *ending = path ? strrchr(path, '.') : NULL;
-        if (!ending || !starts_with(ending, ".c") || !same_text(file_name(path), format("%s%s", stem, ending)))
+        const char *path = dwarf_filesrc(files, i, NULL, NULL),
+                   *ending = path ? strrchr(path, '.') : NULL;
+        if (!ending || !starts_with(ending, ".c") ||
+            !same_text(file_name(path), format("%s%s", stem, ending)))
             continue;
         if (same_text(ending, ".cu"))
             return source_path(unit, path);
@@ -31,7 +33,8 @@ static uint64_t static_address(Dwarf_Die *variable)
     Dwarf_Attribute attribute;
     Dwarf_Op *operations;
     size_t count;
-    bool found = dwarf_attr(variable, DW_AT_location, &attribute) && dwarf_getlocation(&attribute, &operations, &count) == 0;
+    bool found = dwarf_attr(variable, DW_AT_location, &attribute) &&
+                 dwarf_getlocation(&attribute, &operations, &count) == 0;
     return found && count == 1 && operations->atom == DW_OP_addr ? operations->number : 0;
 }
 
@@ -40,15 +43,19 @@ static void add_declaration(json_t *names, Dwarf_Die *unit, Dwarf_Die *entry, co
     int line = 0;
     const char *file = name && !json_object_get(names, name) ? dwarf_decl_file(entry) : NULL;
     if (file && !is_nvcc_temporary(file) && dwarf_decl_line(entry, &line) == 0)
-        json_object_set_new_nocheck(names, name, json_pack("{so si}", "file", json_text(source_path(unit, file)), "line", line));
+        json_object_set_new_nocheck(
+            names, name,
+            json_pack("{so si}", "file", json_text(source_path(unit, file)), "line", line));
 }
 
 // Indexes by linkage name and by qualified name: static entities have no linkage name.
-static void index_scope(json_t *indexed, Dwarf_Die *unit, Dwarf_Die *scope, const char *prefix, int depth)
+static void index_scope(json_t *indexed, Dwarf_Die *unit, Dwarf_Die *scope, const char *prefix,
+                        int depth)
 {
     json_t *names = json_object_get(indexed, "names");
     Dwarf_Die entry;
-    for (int end = dwarf_child(scope, &entry); !end && depth < MAX_NESTING; end = dwarf_siblingof(&entry, &entry)) {
+    for (int end = dwarf_child(scope, &entry); !end && depth < MAX_NESTING;
+         end = dwarf_siblingof(&entry, &entry)) {
         Dwarf_Attribute attribute;
         int tag = dwarf_tag(&entry);
         const char *name = dwarf_diename(&entry);
@@ -56,13 +63,19 @@ static void index_scope(json_t *indexed, Dwarf_Die *unit, Dwarf_Die *scope, cons
             bool added_by_nvcc = name && starts_with(name, "_INTERNAL_");
             name = name && !starts_with(name, "_GLOBAL__N_") ? name : "(anonymous namespace)";
             if (depth || (!same_text(name, "std") && !same_text(name, "__gnu_cxx")))
-                index_scope(indexed, unit, &entry, added_by_nvcc ? prefix : join(prefix, "::", name), depth + 1);
+                index_scope(indexed, unit, &entry,
+                            added_by_nvcc ? prefix : join(prefix, "::", name), depth + 1);
         } else if (tag == DW_TAG_variable && same_text(name, WRAPPER_NAME)) {
             json_object_set_new(indexed, "image", json_sprintf("%#lx", static_address(&entry)));
         } else if ((tag == DW_TAG_variable || tag == DW_TAG_subprogram) && name) {
-            add_declaration(names, unit, &entry, dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute)));
-            if (!dwarf_hasattr(&entry, DW_AT_specification) && !dwarf_hasattr(&entry, DW_AT_abstract_origin))
-                add_declaration(names, unit, &entry, join(prefix, "::", tag == DW_TAG_subprogram ? short_name(name) : name));
+            add_declaration(
+                names, unit, &entry,
+                dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute)));
+            if (!dwarf_hasattr(&entry, DW_AT_specification) &&
+                !dwarf_hasattr(&entry, DW_AT_abstract_origin))
+                add_declaration(
+                    names, unit, &entry,
+                    join(prefix, "::", tag == DW_TAG_subprogram ? short_name(name) : name));
         }
     }
 }
@@ -73,11 +86,13 @@ static json_t *nvcc_units(struct binary *binary)
         return binary->units;
     binary->units = json_array();
     Dwarf_Die unit;
-    for (Dwarf_CU *next = NULL; dwarf_get_units(binary->dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;) {
+    for (Dwarf_CU *next = NULL;
+         dwarf_get_units(binary->dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;) {
         if (!nvcc_source_stem(dwarf_diename(&unit) ?: ""))
             continue;
         void *mark = pool_mark();
-        json_t *indexed = json_pack("{so s{}}", "source", json_text(source_of_unit(&unit)), "names");
+        json_t *indexed =
+            json_pack("{so s{}}", "source", json_text(source_of_unit(&unit)), "names");
         index_scope(indexed, &unit, &unit, NULL, 0);
         json_array_append_new(binary->units, indexed);
         pool_release(mark);
@@ -88,9 +103,7 @@ static json_t *nvcc_units(struct binary *binary)
 static json_t *unit_of_image(struct binary *binary, uint64_t image)
 {
     json_t *units = nvcc_units(binary);
-    each_element(unit, units)
-        if (image && address_of(unit, "image") == image)
-            return unit;
+    each_element(unit, units) if (image && address_of(unit, "image") == image) return unit;
     return NULL;
 }
 
@@ -114,7 +127,8 @@ json_t *find_declaration(struct binary *binary, uint64_t image, const char *symb
     if (own_unit)
         return json_copy(declaration_in(own_unit, symbol, name));
     // With -rdc one module holds many files. A static symbol names its own.
-    each_element(unit, binary->units) {
+    each_element(unit, binary->units)
+    {
         json_t *declaration = declaration_in(unit, symbol, name);
         if (declaration && source && same_text(source, file_name(text_of(unit, "source"))))
             return json_copy(declaration);

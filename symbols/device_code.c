@@ -18,7 +18,8 @@ static uint64_t relocated_pointer(const struct binary *binary, uint64_t place)
     struct section section = binary_section(binary, ".rela.dyn");
     struct symbol_table symbols = symbol_table_of(binary->elf, SHT_DYNSYM);
     Elf64_Rela relocation;
-    for (size_t offset = 0; offset + sizeof relocation <= section.size; offset += sizeof relocation) {
+    for (size_t offset = 0; offset + sizeof relocation <= section.size;
+         offset += sizeof relocation) {
         memcpy(&relocation, section.data + offset, sizeof relocation);
         size_t index = ELF64_R_SYM(relocation.r_info);
         if (relocation.r_offset == place && index < symbols.count)
@@ -46,11 +47,14 @@ static const char *source_from_symbols(struct binary *binary, uint64_t wrapper)
     if (!binary->sources) {
         binary->sources = json_object();
         const char *file = "";
-        for (const Elf64_Sym *symbol = table->entries; symbol && symbol < table->entries + table->count; symbol++) {
+        for (const Elf64_Sym *symbol = table->entries;
+             symbol && symbol < table->entries + table->count; symbol++) {
             if (ELF64_ST_TYPE(symbol->st_info) == STT_FILE)
                 file = symbol_name(table, symbol);
-            else if (symbol->st_size == sizeof(struct wrapper) && ends_with(symbol_name(table, symbol), WRAPPER_NAME) && nvcc_source_stem(file))
-                json_object_set_new(binary->sources, format("%lx", symbol->st_value), json_text(format("%s.cu", nvcc_source_stem(file))));
+            else if (symbol->st_size == sizeof(struct wrapper) &&
+                     ends_with(symbol_name(table, symbol), WRAPPER_NAME) && nvcc_source_stem(file))
+                json_object_set_new(binary->sources, format("%lx", symbol->st_value),
+                                    json_text(format("%s.cu", nvcc_source_stem(file))));
         }
     }
     return text_of(binary->sources, format("%lx", wrapper));
@@ -58,14 +62,16 @@ static const char *source_from_symbols(struct binary *binary, uint64_t wrapper)
 
 static void add_declarations(struct binary *binary, uint64_t wrapper, json_t *symbols)
 {
-    each_element(symbol, symbols) {
+    each_element(symbol, symbols)
+    {
         json_t *declaration = find_declaration(binary, wrapper, text_of(symbol, "symbol"));
         json_object_update(symbol, declaration);
         json_decref(declaration);
     }
 }
 
-static json_t *describe(struct binary *binary, uint64_t address, int architecture, bool with_symbols)
+static json_t *describe(struct binary *binary, uint64_t address, int architecture,
+                        bool with_symbols)
 {
     uint64_t fatbin = fatbin_address(binary, address);
     struct section bytes = binary_bytes_at(binary, fatbin);
@@ -74,7 +80,9 @@ static json_t *describe(struct binary *binary, uint64_t address, int architectur
         return NULL;
     json_object_set_new(image, "address", json_sprintf("%#lx", address));
     json_object_set_new(image, "fatbin", json_sprintf("%#lx", fatbin));
-    json_object_set_new(image, "source", json_text(source_of_image(binary, address) ?: source_from_symbols(binary, address)));
+    json_object_set_new(
+        image, "source",
+        json_text(source_of_image(binary, address) ?: source_from_symbols(binary, address)));
     add_declarations(binary, address, json_object_get(image, "kernels"));
     add_declarations(binary, address, json_object_get(image, "variables"));
     return image;
@@ -87,17 +95,21 @@ json_t *find_image(struct binary *binary, uint64_t address)
 
 json_t *find_device_code(struct binary *binary, int architecture)
 {
-    struct section wrappers = binary_section(binary, ".nvFatBinSegment"), fatbins = binary_section(binary, ".nv_fatbin");
+    struct section wrappers = binary_section(binary, ".nvFatBinSegment"),
+                   fatbins = binary_section(binary, ".nv_fatbin");
     if (!wrappers.size)
         return NULL;
-    json_t *code = json_pack("{sb sI}", "has_dwarf", binary->dwarf != NULL, "bytes", (json_int_t)fatbins.size);
+    json_t *code =
+        json_pack("{sb sI}", "has_dwarf", binary->dwarf != NULL, "bytes", (json_int_t)fatbins.size);
     if (fatbins.size >> 20 >= MAX_INSPECTED_MIB)
         return code;
     json_t *images = member_or_new(code, "images", json_array());
-    for (uint64_t offset = 0; offset + sizeof(struct wrapper) <= wrappers.size; offset += sizeof(uint64_t)) {
+    for (uint64_t offset = 0; offset + sizeof(struct wrapper) <= wrappers.size;
+         offset += sizeof(uint64_t)) {
         // Other wrappers lead to the relocatable code that -rdc has already linked.
         if (fatbin_address(binary, wrappers.address + offset) - fatbins.address < fatbins.size)
-            json_array_append_new(images, describe(binary, wrappers.address + offset, architecture, true));
+            json_array_append_new(images,
+                                  describe(binary, wrappers.address + offset, architecture, true));
     }
     return code;
 }
@@ -105,7 +117,9 @@ json_t *find_device_code(struct binary *binary, int architecture)
 json_t *read_saved_image(const char *path, int architecture)
 {
     struct buffer content = {0};
-    json_t *image = read_whole_file(path, &content) ? describe_image(content.data, content.length, architecture, true) : NULL;
+    json_t *image = read_whole_file(path, &content)
+                        ? describe_image(content.data, content.length, architecture, true)
+                        : NULL;
     buffer_free(&content);
     return image;
 }

@@ -24,7 +24,8 @@ bool fatbin_open(struct fatbin *fatbin, const void *data, size_t available)
     if (available < sizeof header || memcmp(data, FATBIN_MAGIC, sizeof header.magic) != 0)
         return false;
     memcpy(&header, data, sizeof header);
-    if (header.header_size < sizeof header || header.header_size > available || header.size > available - header.header_size)
+    if (header.header_size < sizeof header || header.header_size > available ||
+        header.size > available - header.header_size)
         return false;
     fatbin->next = (const unsigned char *)data + header.header_size;
     fatbin->end = fatbin->next + header.size;
@@ -37,7 +38,8 @@ bool fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry)
     for (size_t left; (left = fatbin->end - fatbin->next) >= sizeof header;) {
         memcpy(&header, fatbin->next, sizeof header);
         bool compressed = header.flags & (FLAG_LZ4 | FLAG_ZSTD);
-        if (header.header_size < sizeof header || header.header_size > left || header.payload_size > left - header.header_size ||
+        if (header.header_size < sizeof header || header.header_size > left ||
+            header.payload_size > left - header.header_size ||
             (compressed && header.compressed_size > header.payload_size))
             return false;
         *entry = (struct fatbin_entry){
@@ -46,7 +48,9 @@ bool fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry)
             .payload = fatbin->next + header.header_size,
             .stored_size = compressed ? header.compressed_size : header.payload_size,
             .size = compressed ? header.raw_size : header.payload_size,
-            .storage = !compressed ? STORED_PLAIN : header.flags & FLAG_ZSTD ? STORED_ZSTD : STORED_LZ4,
+            .storage = !compressed                ? STORED_PLAIN
+                       : header.flags & FLAG_ZSTD ? STORED_ZSTD
+                                                  : STORED_LZ4,
         };
         fatbin->next = entry->payload + header.payload_size;
         if (header.kind == FATBIN_PTX || header.kind == FATBIN_CUBIN)
@@ -65,7 +69,8 @@ unsigned char *fatbin_unpack(const struct fatbin_entry *entry)
     if (entry->storage == STORED_ZSTD)
         size = ZSTD_decompress(content, entry->size, entry->payload, entry->stored_size);
     else if (entry->storage == STORED_LZ4)
-        size = LZ4_decompress_safe((const char *)entry->payload, (char *)content, (int)entry->stored_size, (int)entry->size);
+        size = LZ4_decompress_safe((const char *)entry->payload, (char *)content,
+                                   (int)entry->stored_size, (int)entry->size);
     else
         memcpy(content, entry->payload, size);
     if (size != entry->size) {

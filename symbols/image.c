@@ -14,7 +14,8 @@ static json_t *add_symbol(json_t *image, const struct cubin_symbol *symbol)
         json_object_set_new(entry, "bytes", json_count((int64_t)symbol->size));
         json_object_set_new(entry, "zero_filled", json_boolean(symbol->zero_filled));
     }
-    json_array_append_new(json_object_get(image, symbol->kind == CUBIN_KERNEL ? "kernels" : "variables"), entry);
+    json_array_append_new(
+        json_object_get(image, symbol->kind == CUBIN_KERNEL ? "kernels" : "variables"), entry);
     return entry;
 }
 
@@ -26,8 +27,11 @@ static void add_source(json_t *image, void *cubin, size_t size)
     Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     Dwarf_CU *unit = NULL;
     Dwarf_Files *files;
-    if (dwarf && dwarf_next_lines(dwarf, 0, &(Dwarf_Off){0}, &unit, &files, NULL, NULL, NULL) == 0 && dwarf_filesrc(files, 1, NULL, NULL))
-        json_object_set_new(image, "line_table_source", json_text(tidy_path(dwarf_filesrc(files, 1, NULL, NULL))));
+    if (dwarf &&
+        dwarf_next_lines(dwarf, 0, &(Dwarf_Off){0}, &unit, &files, NULL, NULL, NULL) == 0 &&
+        dwarf_filesrc(files, 1, NULL, NULL))
+        json_object_set_new(image, "line_table_source",
+                            json_text(tidy_path(dwarf_filesrc(files, 1, NULL, NULL))));
     dwarf_end(dwarf);
     elf_end(elf);
 }
@@ -52,7 +56,8 @@ static bool parse_ptx_variable(const char *line, struct cubin_symbol *symbol)
     const char *declaration = strstr(line, ".align ");
     int name_at = 0;
     // NOLINTNEXTLINE(cert-err34-c)
-    if (!declaration || sscanf(declaration, ".align %*u .%1[bufs]%2u %n", type, &bits, &name_at) != 2 || !name_at)
+    if (!declaration ||
+        sscanf(declaration, ".align %*u .%1[bufs]%2u %n", type, &bits, &name_at) != 2 || !name_at)
         return false;
     const char *name = declaration + name_at, *end = name + strcspn(name, "[; =");
     *symbol = (struct cubin_symbol){
@@ -73,18 +78,21 @@ static void add_ptx_symbols(json_t *image, char *text)
             line = strchr(line, ' ') + 1;
         if (starts_with(line, ".entry "))
             symbol.name = copy_span(line + 7, strcspn(line + 7, "( \r"));
-        else if ((!starts_with(line, ".global ") && !starts_with(line, ".const ")) || !parse_ptx_variable(line, &symbol))
+        else if ((!starts_with(line, ".global ") && !starts_with(line, ".const ")) ||
+                 !parse_ptx_variable(line, &symbol))
             continue;
         add_symbol(image, &symbol);
         keys[symbol.kind] += hash_bytes(symbol.name, strlen(symbol.name));
     }
-    json_object_set_new(image, "key", json_sprintf("%#lx", keys[CUBIN_KERNEL] ?: keys[CUBIN_VARIABLE]));
+    json_object_set_new(image, "key",
+                        json_sprintf("%#lx", keys[CUBIN_KERNEL] ?: keys[CUBIN_VARIABLE]));
 }
 
 // A cubin that runs on this GPU, else any cubin, else PTX; and of those the newest.
 static uint64_t suitability(const struct fatbin_entry *entry, unsigned architecture)
 {
-    bool runs = entry->architecture / 10 == architecture / 10 && entry->architecture <= architecture;
+    bool runs =
+        entry->architecture / 10 == architecture / 10 && entry->architecture <= architecture;
     return (uint64_t)(entry->kind == FATBIN_CUBIN ? 2 + runs : 1) << 32 | entry->architecture;
 }
 
@@ -111,7 +119,9 @@ json_t *describe_image(const void *data, size_t available, int architecture, boo
     json_t *image = json_pack("{s[] s[]}", "targets", "sizes");
     while (fatbin_next(&fatbin, &entry)) {
         bool is_cubin = entry.kind == FATBIN_CUBIN;
-        json_array_append_new(json_object_get(image, "targets"), json_sprintf("%s_%u", is_cubin ? "sm" : "compute", entry.architecture));
+        json_array_append_new(
+            json_object_get(image, "targets"),
+            json_sprintf("%s_%u", is_cubin ? "sm" : "compute", entry.architecture));
         if (is_cubin)
             json_array_append_new(json_object_get(image, "sizes"), json_count((int64_t)entry.size));
         if (!best.payload || suitability(&entry, architecture) > suitability(&best, architecture))

@@ -25,7 +25,8 @@ const char *readable_name(const char *symbol)
     if (!symbol)
         return NULL;
     symbol = without_static_prefix(symbol);
-    char *demangled = starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &(int){0}) : NULL;
+    char *demangled =
+        starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &(int){0}) : NULL;
     char *name = copy(demangled ?: symbol);
     free(demangled);
     for (char *space, *end; (space = strstr(name, "_INTERNAL_")) && (end = strstr(space, "::"));)
@@ -44,13 +45,14 @@ static const char *strip(const char *name, bool keep_templates)
         if (outside && starts_with(next, ANONYMOUS)) {
             out = mempcpy(out, ANONYMOUS, strlen(ANONYMOUS));
             next += strlen(ANONYMOUS) - 1;
-        } else if (outside && starts_with(next, "operator") && !isalnum((unsigned char)next[8]) && next[8] != '_') {
+        } else if (outside && starts_with(next, "operator") && !isalnum((unsigned char)next[8]) &&
+                   next[8] != '_') {
             size_t length = 8 + (starts_with(next + 8, "()") ? 2 : strcspn(next + 8, "("));
             out = mempcpy(out, next, length);
             next += length - 1;
         } else if (outside && *next == ' ') {
             if (next > name && next[-1] == ')' && !strstr(next, "::"))
-                break; // " const", " [clone .cold]"
+                break;                                             // " const", " [clone .cold]"
             out = next > name && next[-1] == ')' ? out : stripped; // else that was the return type
         } else {
             templates += *next == '<';
@@ -105,7 +107,8 @@ const char *nvcc_source_stem(const char *unit_name)
 
 bool is_nvcc_temporary(const char *path)
 {
-    return starts_with(file_name(path), "tmpxft_") || strstr(path, ".cudafe1.") || ends_with(path, ".fatbin.c");
+    return starts_with(file_name(path), "tmpxft_") || strstr(path, ".cudafe1.") ||
+           ends_with(path, ".fatbin.c");
 }
 
 const char *header_name(const char *path)

@@ -67,10 +67,13 @@ void resolver_close(struct resolver *resolver)
     json_decref(resolver->kept);
 }
 
-static struct question ask(struct resolver *resolver, const struct binary_id *id, const char *topic, const char *key)
+static struct question ask(struct resolver *resolver, const struct binary_id *id, const char *topic,
+                           const char *key)
 {
-    const char *name = id->build_id ?: format("%s %ld %ld", file_name(id->path), id->bytes, id->modified);
-    json_t *kept = member_or_new(member_or_new(resolver->kept, "binaries", json_object()), name, json_object());
+    const char *name =
+        id->build_id ?: format("%s %ld %ld", file_name(id->path), id->bytes, id->modified);
+    json_t *kept = member_or_new(member_or_new(resolver->kept, "binaries", json_object()), name,
+                                 json_object());
     const json_t *known = json_object_get(json_object_get(kept, topic), key);
     const char *place = format("%s %s", name, id->path);
     // What was found without debug information is looked for again, in case there is some now.
@@ -83,8 +86,10 @@ static struct question ask(struct resolver *resolver, const struct binary_id *id
             known = NULL;
         }
     }
-    struct binary *binary = (struct binary *)json_integer_value(json_object_get(resolver->opened, place));
-    return (struct question){resolver, member_or_new(kept, topic, json_object()), key, known ? NULL : binary, known};
+    struct binary *binary =
+        (struct binary *)json_integer_value(json_object_get(resolver->opened, place));
+    return (struct question){resolver, member_or_new(kept, topic, json_object()), key,
+                             known ? NULL : binary, known};
 }
 
 static const json_t *keep(const struct question *question, json_t *answer)
@@ -97,33 +102,39 @@ static const json_t *keep(const struct question *question, json_t *answer)
 
 #define ANSWER(question, work) ((question).binary ? keep(&(question), work) : (question).known)
 
-const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *binary, uint64_t address)
+const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *binary,
+                             uint64_t address)
 {
     struct question question = ask(resolver, binary, "frames", format("%#lx", address));
     return ANSWER(question, find_frames(question.binary, address - 1)); // inside the call
 }
 
-const json_t *resolve_device_code(struct resolver *resolver, const struct binary_id *binary, int architecture)
+const json_t *resolve_device_code(struct resolver *resolver, const struct binary_id *binary,
+                                  int architecture)
 {
     struct question question = ask(resolver, binary, "device_code", format("%d", architecture));
     return ANSWER(question, find_device_code(question.binary, architecture));
 }
 
-const json_t *resolve_image(struct resolver *resolver, const struct binary_id *binary, uint64_t address)
+const json_t *resolve_image(struct resolver *resolver, const struct binary_id *binary,
+                            uint64_t address)
 {
     struct question question = ask(resolver, binary, "images", format("%#lx", address));
     return ANSWER(question, find_image(question.binary, address));
 }
 
-const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary, uint64_t image, const char *symbol)
+const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary,
+                                  uint64_t image, const char *symbol)
 {
-    struct question question = ask(resolver, binary, "declarations", format("%#lx %s", image, symbol));
+    struct question question =
+        ask(resolver, binary, "declarations", format("%#lx %s", image, symbol));
     return ANSWER(question, find_declaration(question.binary, image, symbol));
 }
 
 const json_t *resolve_saved_image(struct resolver *resolver, const char *path, int architecture)
 {
-    struct question question = {resolver, member_or_new(resolver->kept, "saved_images", json_object()), file_name(path)};
+    struct question question = {
+        resolver, member_or_new(resolver->kept, "saved_images", json_object()), file_name(path)};
     json_t *answer = json_object_get(question.answers, question.key);
     if (answer)
         return answer;

@@ -6,7 +6,7 @@
 
 struct binary_id {
     const char *path;
-    const char *build_id;    // or NULL, and then:
+    const char *build_id; // or NULL, and then:
     int64_t bytes, modified;
 };
 
@@ -24,16 +24,20 @@ void resolver_close(struct resolver *resolver);
 // the file's own. docs/trace-format.md gives the shape of each answer.
 
 // The function at a return address, preceded by those inlined there.
-const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *binary, uint64_t address);
+const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *binary,
+                             uint64_t address);
 
 // All the device code in a binary, with its kernels and variables unless there is too much of it.
-const json_t *resolve_device_code(struct resolver *resolver, const struct binary_id *binary, int architecture);
+const json_t *resolve_device_code(struct resolver *resolver, const struct binary_id *binary,
+                                  int architecture);
 
 // One fatbin, without its symbols.
-const json_t *resolve_image(struct resolver *resolver, const struct binary_id *binary, uint64_t address);
+const json_t *resolve_image(struct resolver *resolver, const struct binary_id *binary,
+                            uint64_t address);
 
 // Where a device symbol of the fatbin at `image` is declared.
-const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary, uint64_t image, const char *symbol);
+const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary,
+                                  uint64_t image, const char *symbol);
 
 // An image that the program made at run time.
 const json_t *resolve_saved_image(struct resolver *resolver, const char *path, int architecture);

@@ -20,7 +20,8 @@ bool cubin_section(const struct cubin *cubin, unsigned index, Elf64_Shdr *sectio
 
 const unsigned char *cubin_section_data(const struct cubin *cubin, const Elf64_Shdr *section)
 {
-    bool present = section->sh_type != SHT_NOBITS && holds(cubin, section->sh_offset, section->sh_size);
+    bool present =
+        section->sh_type != SHT_NOBITS && holds(cubin, section->sh_offset, section->sh_size);
     return present ? cubin->data + section->sh_offset : NULL;
 }
 
@@ -44,11 +45,13 @@ bool cubin_open(struct cubin *cubin, const void *data, size_t size)
     return false;
 }
 
-static bool section_is_named(const struct cubin *cubin, const Elf64_Shdr *section, const char *prefix)
+static bool section_is_named(const struct cubin *cubin, const Elf64_Shdr *section,
+                             const char *prefix)
 {
     Elf64_Shdr table;
     const unsigned char *names = cubin_section(cubin, cubin->header.e_shstrndx, &table)
-                                     ? cubin_section_data(cubin, &table) : NULL;
+                                     ? cubin_section_data(cubin, &table)
+                                     : NULL;
     return names && section->sh_name + strlen(prefix) <= table.sh_size &&
            memcmp(names + section->sh_name, prefix, strlen(prefix)) == 0;
 }
@@ -58,7 +61,8 @@ bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol)
     while (++symbol->index < cubin->symbols.sh_size / sizeof(Elf64_Sym)) {
         Elf64_Sym entry;
         Elf64_Shdr section;
-        memcpy(&entry, cubin->data + cubin->symbols.sh_offset + symbol->index * sizeof entry, sizeof entry);
+        memcpy(&entry, cubin->data + cubin->symbols.sh_offset + symbol->index * sizeof entry,
+               sizeof entry);
         int type = ELF64_ST_TYPE(entry.st_info);
         if ((type != STT_FUNC && type != STT_OBJECT && type != TYPE_CUDA_OBJECT) ||
             entry.st_name >= cubin->names.sh_size || entry.st_shndx == SHN_UNDEF ||
@@ -70,12 +74,15 @@ bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol)
             .size = entry.st_size,
             .index = symbol->index,
             .section = entry.st_shndx,
-            .kind = type != STT_FUNC ? CUBIN_VARIABLE : entry.st_other & ENTRY_FLAG ? CUBIN_KERNEL : CUBIN_FUNCTION,
+            .kind = type != STT_FUNC              ? CUBIN_VARIABLE
+                    : entry.st_other & ENTRY_FLAG ? CUBIN_KERNEL
+                                                  : CUBIN_FUNCTION,
         };
         if (type == STT_FUNC)
             return true;
         if (section_is_named(cubin, &section, ".nv.global")) {
-            symbol->zero_filled = section.sh_type == SHT_NOBITS || section.sh_type == SECTION_CUDA_GLOBAL;
+            symbol->zero_filled =
+                section.sh_type == SHT_NOBITS || section.sh_type == SECTION_CUDA_GLOBAL;
             return true;
         }
         if (section_is_named(cubin, &section, ".nv.constant3")) // __constant__ variables

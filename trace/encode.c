@@ -18,8 +18,7 @@ static bool grow(struct buffer *buffer, size_t needed)
     size_t capacity = buffer->capacity ? buffer->capacity : 128 << 10;
     while (capacity < needed)
         capacity *= 2;
-    void *data =
-        mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *data = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED) {
         buffer->failed = true;
         return false;

@@ -5,44 +5,44 @@
 #define TRACE_SUFFIX ".jsonl"
 
 #define RECORD_KINDS(X) \
-    X(process) \
-    X(library) \
-    X(constructor) \
-    X(dlopen) \
-    X(dlopen_end) \
-    X(main) \
-    X(driver) \
-    X(source) \
-    X(enter) \
-    X(call) \
-    X(waiting) \
-    X(context) \
-    X(context_end) \
-    X(function) \
-    X(module) \
-    X(jit) \
-    X(lazy_load) \
-    X(gpu_time) \
-    X(internal) \
-    X(ids) \
-    X(count) \
-    X(launches) \
-    X(window_end) \
-    X(ioctls) \
-    X(memory) \
-    X(open_failed) \
-    X(setenv) \
-    X(fork) \
-    X(spawn) \
-    X(child_end) \
-    X(tick) \
+    X(process)          \
+    X(library)          \
+    X(constructor)      \
+    X(dlopen)           \
+    X(dlopen_end)       \
+    X(main)             \
+    X(driver)           \
+    X(source)           \
+    X(enter)            \
+    X(call)             \
+    X(waiting)          \
+    X(context)          \
+    X(context_end)      \
+    X(function)         \
+    X(module)           \
+    X(jit)              \
+    X(lazy_load)        \
+    X(gpu_time)         \
+    X(internal)         \
+    X(ids)              \
+    X(count)            \
+    X(launches)         \
+    X(window_end)       \
+    X(ioctls)           \
+    X(memory)           \
+    X(open_failed)      \
+    X(setenv)           \
+    X(fork)             \
+    X(spawn)            \
+    X(child_end)        \
+    X(tick)             \
     X(exit)
 
 enum record_kind {
 #define X(name) RECORD_##name,
     RECORD_KINDS(X)
 #undef X
-    RECORD_KIND_COUNT
+        RECORD_KIND_COUNT
 };
 
 extern const char *const record_kind_names[RECORD_KIND_COUNT];

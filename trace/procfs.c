@@ -38,8 +38,11 @@ bool read_process_stat(pid_t pid, struct process_stat *stat)
         next += 3;
         for (int i = PARENT; i <= START_TIME; i++)
             fields[i] = strtoll(next, &next, 10);
-        *stat = (struct process_stat){state, (pid_t)fields[PARENT], (pid_t)fields[GROUP],
-                                      (pid_t)fields[SESSION], (int)fields[TERMINAL],
+        *stat = (struct process_stat){state,
+                                      (pid_t)fields[PARENT],
+                                      (pid_t)fields[GROUP],
+                                      (pid_t)fields[SESSION],
+                                      (int)fields[TERMINAL],
                                       fields[START_TIME]};
     }
     buffer_free(&text);

@@ -17,7 +17,8 @@ static const char *check_header(const json_t *record)
     if (kind_of(record) != RECORD_process || version < 1)
         return "it does not start with a ctxtrace header";
     if (version > TRACE_FORMAT)
-        return format("it has format %ld, and this ctxtrace reads up to %d: upgrade ctxtrace", version, TRACE_FORMAT);
+        return format("it has format %ld, and this ctxtrace reads up to %d: upgrade ctxtrace",
+                      version, TRACE_FORMAT);
     return NULL;
 }
 
@@ -36,7 +37,9 @@ struct trace_reading read_trace(FILE *file, record_visitor *visit, void *data)
     static char line[(MAX_LINE_MIB << 20) + 1];
     struct trace_reading reading = {0};
     bool has_header = false, wanted = true;
-    for (size_t length, number = 1; wanted && !reading.problem && (length = read_line(file, line, sizeof line - 1)); number++) {
+    for (size_t length, number = 1;
+         wanted && !reading.problem && (length = read_line(file, line, sizeof line - 1));
+         number++) {
         const char *text = line;
         if (number == 1 && (reading.problem = check_encoding(&text, length)))
             break;

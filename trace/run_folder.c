@@ -16,7 +16,8 @@
 #include "trace/text.h"
 #include "trace/writer.h"
 
-__attribute__((format(printf, 2, 3))) static bool fail(struct run_folder *folder, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static bool fail(struct run_folder *folder,
+                                                       const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -87,7 +88,9 @@ static bool expand(struct run_folder *folder, struct buffer *path, const char *p
         else if (*pattern == 'j')
             append_name(path, *placement->job ? placement->job : "job");
         else if (*pattern != 'q')
-            return fail(folder, "the output path has %%%.1s; it takes %%p %%h %%r %%j %%q{VAR} and %%%%", pattern);
+            return fail(folder,
+                        "the output path has %%%.1s; it takes %%p %%h %%r %%j %%q{VAR} and %%%%",
+                        pattern);
         else if (!append_variable(folder, path, &pattern))
             return false;
     }
@@ -118,10 +121,10 @@ static void append_process_identity(struct buffer *path, pid_t pid)
 }
 
 // Job ids can repeat or be missing, so each rank signs the folder and a rerun finds it taken.
-static bool claim_rank(struct run_folder *folder, long rank, pid_t root)
+static bool claim_rank(const char *folder, long rank, pid_t root)
 {
     struct buffer path = {0}, mine = {0}, theirs = {0};
-    append_text(&path, folder->path);
+    append_text(&path, folder);
     append_text(&path, "/.rank");
     append_long(&path, rank);
     buffer_append(&path, "", 1);
@@ -139,13 +142,12 @@ static bool claim_rank(struct run_folder *folder, long rank, pid_t root)
     buffer_free(&path);
     buffer_free(&mine);
     buffer_free(&theirs);
-    return claimed || fail(folder, "%s holds an earlier job, and this launcher gives no new job id: "
-                           "choose a fresh folder with -o or " ENV_OUTPUT, folder->path);
+    return claimed;
 }
 
 static void append_run_name(struct buffer *path, const struct placement *placement, pid_t root)
 {
-    if (!placement->launcher) {
+    if (!is_one_of_many(placement)) {
         append_process_identity(path, root);
         return;
     }
@@ -158,10 +160,29 @@ static void append_run_name(struct buffer *path, const struct placement *placeme
     append_long(path, placement->size > 0 ? placement->size : 0);
 }
 
+static bool create_unclaimed(struct run_folder *folder, const char *path,
+                             const struct placement *placement, pid_t root)
+{
+    // Ranks that run one program after another under the same job id all move on in step.
+    for (int serial = 1; serial == 1 || *placement->job; serial++) {
+        size_t length =
+            snprintf(folder->path, sizeof folder->path, serial == 1 ? "%s" : "%s-%d", path, serial);
+        errno = ENAMETOOLONG;
+        if (length >= sizeof folder->path || !make_folders(folder->path))
+            return fail(folder, "cannot create %s: %m", folder->path);
+        if (!is_one_of_many(placement) || claim_rank(folder->path, placement->rank, root))
+            return true;
+    }
+    return fail(folder,
+                "%s holds an earlier job, and this launcher gives no job id: "
+                "choose a fresh folder with -o or " ENV_OUTPUT,
+                folder->path);
+}
+
 bool run_folder_create(struct run_folder *folder, const char *output, const char *base,
                        const struct placement *placement, pid_t root)
 {
-    struct buffer expanded = {0};
+    struct buffer expanded = {0}, path = {0};
     const char *home = getenv("HOME");
     output = output && *output ? output : DEFAULT_OUTPUT;
     if (home && starts_with(output, "~/")) { // no shell expands it in --output=~/x
@@ -170,19 +191,21 @@ bool run_folder_create(struct run_folder *folder, const char *output, const char
     }
     bool ok = expand(folder, &expanded, output, placement);
     if (ok) {
-        if (expanded.length && expanded.data[expanded.length - 1] != '/')
-            append_text(&expanded, "/");
-        append_run_name(&expanded, placement, root);
-        buffer_append(&expanded, "", 1);
-        bool absolute = *expanded.data == '/';
-        size_t length = snprintf(folder->path, sizeof folder->path, "%s%s%s", absolute ? "" : base,
-                                 absolute ? "" : "/", expanded.data);
-        errno = ENAMETOOLONG;
-        ok = (length < sizeof folder->path && make_folders(folder->path)) ||
-             fail(folder, "cannot create %s: %m", folder->path);
+        if (!expanded.length || *expanded.data != '/') {
+            append_text(&path, base);
+            append_text(&path, "/");
+        }
+        buffer_append(&path, expanded.data, expanded.length);
+        if (path.length && path.data[path.length - 1] != '/')
+            append_text(&path, "/");
+        append_run_name(&path, placement, root);
+        buffer_append(&path, "", 1);
+        ok = path.failed ? fail(folder, "out of memory")
+                         : create_unclaimed(folder, path.data, placement, root);
     }
     buffer_free(&expanded);
-    return ok && (!placement->launcher || claim_rank(folder, placement->rank, root));
+    buffer_free(&path);
+    return ok;
 }
 
 static bool has_shim_preloaded(pid_t pid)

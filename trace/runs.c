@@ -121,8 +121,10 @@ const char *find_run(struct run *run, char *const *paths, size_t count)
             *map_text(&listed, key) = folder;
             if (!same_run(folder, first) || !take_ranks(&taken, folder)) {
                 if (folder == newest)
-                    return format("%s and %s are different runs; name one, or use diff", first->path, folder->path);
-                run->note = format("%s holds several runs; this is the newest, %s", paths[i], newest->path);
+                    return format("%s and %s are different runs; name one, or use diff",
+                                  first->path, folder->path);
+                run->note =
+                    format("%s holds several runs; this is the newest, %s", paths[i], newest->path);
                 continue;
             }
             each(file, folder->files)

@@ -29,7 +29,8 @@ static const char *scan_digits(const char *text, bool grouped, uint64_t *value)
     text = skip_space(text);
     if (!isdigit((unsigned char)*text))
         return NULL;
-    for (*value = 0; isdigit((unsigned char)*text) || (grouped && is_group_separator(text)); text++) {
+    for (*value = 0; isdigit((unsigned char)*text) || (grouped && is_group_separator(text));
+         text++) {
         if (*value > INT64_MAX / 10 - 1)
             return NULL;
         if (isdigit((unsigned char)*text))

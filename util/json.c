@@ -51,7 +51,8 @@ json_t *json_text(const char *text)
     while (*text) {
         size_t size = storable_character_size(text, 4);
         unsigned code = TRACE_ESCAPED_BYTE_BASE + (unsigned char)*text;
-        char stand_in[] = {(char)(0xE0 | code >> 12), (char)(0x80 | (code >> 6 & 0x3F)), (char)(0x80 | (code & 0x3F))};
+        char stand_in[] = {(char)(0xE0 | code >> 12), (char)(0x80 | (code >> 6 & 0x3F)),
+                           (char)(0x80 | (code & 0x3F))};
         out = mempcpy(out, size ? text : stand_in, size ?: sizeof stand_in);
         text += size ?: 1;
     }
@@ -103,7 +104,8 @@ const char *unescape_path(const char *text)
 
 const char *check_encoding(const char **text, size_t length)
 {
-    if (length >= 2 && (memcmp(*text, "\xFF\xFE", 2) == 0 || memcmp(*text, "\xFE\xFF", 2) == 0 || !(*text)[1]))
+    if (length >= 2 &&
+        (memcmp(*text, "\xFF\xFE", 2) == 0 || memcmp(*text, "\xFE\xFF", 2) == 0 || !(*text)[1]))
         return "it is UTF-16 or binary; save it as UTF-8";
     if (length >= 3 && memcmp(*text, "\xEF\xBB\xBF", 3) == 0)
         *text += 3;
@@ -125,9 +127,25 @@ json_t *read_json_file(const char *path, const char **problem)
     const char *text = content.data;
     json_error_t error;
     *problem = check_encoding(&text, content.length);
-    json_t *value = *problem ? NULL : json_loadb(text, content.data + content.length - text, 0, &error);
+    json_t *value =
+        *problem ? NULL : json_loadb(text, content.data + content.length - text, 0, &error);
     if (!value && !*problem)
         *problem = format("line %d: %s", error.line, error.text);
     buffer_free(&content);
     return value;
+}
+
+json_t *json_from_members(const struct json_member *members)
+{
+    json_t *object = json_object();
+    for (; members->key; members++)
+        json_object_set_new_nocheck(object, members->key, members->value);
+    return object;
+}
+
+void write_json(json_t *value, FILE *out)
+{
+    json_dumpf(value, out,
+               JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    json_decref(value);
 }

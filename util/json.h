@@ -33,6 +33,27 @@ json_t *read_json_file(const char *path, const char **problem);
 // Says why these first bytes cannot be UTF-8 JSON, or moves `text` past a byte order mark.
 const char *check_encoding(const char **text, size_t length);
 
-#define each_element(value, array) \
+#define each_element(value, array)                                                          \
     for (size_t value##_index = 0; value##_index < json_array_size(array); value##_index++) \
         for (json_t *value = json_array_get(array, value##_index); value; value = NULL)
+
+struct json_member {
+    const char *key;
+    json_t *value;
+};
+
+// Takes over the values. A member whose value is NULL is left out.
+json_t *json_from_members(const struct json_member *members);
+#define JSON_OBJECT(...) json_from_members((const struct json_member[]){__VA_ARGS__, {NULL, NULL}})
+
+// An array of `value` for each item of a list, leaving out NULL.
+#define JSON_ARRAY(item, list, value)                   \
+    ({                                                  \
+        json_t *item##_array = json_array();            \
+        each(item, list)                                \
+            json_array_append_new(item##_array, value); \
+        item##_array;                                   \
+    })
+
+// Writes it in ASCII, which is safe on a terminal, and releases it.
+void write_json(json_t *value, FILE *out);

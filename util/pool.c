@@ -84,7 +84,8 @@ struct ranked {
 static int compare_ranked(const void *a, const void *b, void *compare)
 {
     const struct ranked *first = a, *second = b;
-    return ((int (*)(const void *, const void *))compare)(first->item, second->item) ?: COMPARE(first->position, second->position);
+    return ((int (*)(const void *, const void *))compare)(first->item, second->item)
+               ?: COMPARE(first->position, second->position);
 }
 
 void list_sort(void *items, size_t count, int (*compare)(const void *, const void *))

@@ -25,24 +25,25 @@ __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);
 const char *join(const char *list, const char *separator, const char *item);
 
 // A growing array of pointers.
-#define LIST(type) \
-    struct { \
+#define LIST(type)    \
+    struct {          \
         type **items; \
         size_t count; \
     }
 
 void *list_make_room(const void *items, size_t count);
 
-#define APPEND(list, item) \
-    ({ \
-        __typeof__(*(list).items) appended = (item); \
+#define APPEND(list, item)                                         \
+    ({                                                             \
+        __typeof__(*(list).items) appended = (item);               \
         (list).items = list_make_room((list).items, (list).count); \
-        (list).items[(list).count++] = appended; \
+        (list).items[(list).count++] = appended;                   \
     })
 
-#define each(item, list) \
-    for (__typeof__(*(list).items) item, *item##_at = (list).items; \
-         item##_at && item##_at < (list).items + (list).count && (item = *item##_at, true); item##_at++)
+#define each(item, list)                                                                    \
+    for (__typeof__(*(list).items) item, *item##_at = (list).items;                         \
+         item##_at && item##_at < (list).items + (list).count && (item = *item##_at, true); \
+         item##_at++)
 
 #define FIRST(list) ((list).count ? (list).items[0] : NULL)
 #define LAST(list) ((list).count ? (list).items[(list).count - 1] : NULL)

@@ -11,7 +11,10 @@ static const char *scaled(double value, const char *unit)
 const char *duration_text(int64_t nanoseconds)
 {
     double time = (double)nanoseconds;
-    return nanoseconds < 0 ? "unknown" : time < 1e5 ? scaled(time / 1e3, "µs") : time < 1e9 ? scaled(time / 1e6, "ms") : scaled(time / 1e9, "s");
+    return nanoseconds < 0 ? "unknown"
+           : time < 1e5    ? scaled(time / 1e3, "µs")
+           : time < 1e9    ? scaled(time / 1e6, "ms")
+                           : scaled(time / 1e9, "s");
 }
 
 const char *size_text(int64_t bytes)

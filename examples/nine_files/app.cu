@@ -1,4 +1,5 @@
-// One cudaMalloc, linked with nine files that include scratch.hpp. `app run` also runs their kernels.
+// One cudaMalloc, linked with nine files that include scratch.hpp. `app run` also runs their
+// kernels.
 #include <cstdio>
 #include <initializer_list>
 

@@ -15,7 +15,8 @@ static void odd_transfers(char *memory, cudaStream_t stream)
     CHECK(cudaMemsetAsync(memory + 1, 1, 100003, stream));
     CHECK(cudaMemset2DAsync(memory + 1, 1001, 2, 333, 77, stream));
     CHECK(cudaMemcpyAsync(memory + 1, memory + 500003, 100001, cudaMemcpyDeviceToDevice, stream));
-    CHECK(cudaMemcpy2DAsync(memory + 3, 1001, memory + 500001, 777, 333, 77, cudaMemcpyDeviceToDevice, stream));
+    CHECK(cudaMemcpy2DAsync(memory + 3, 1001, memory + 500001, 777, 333, 77,
+                            cudaMemcpyDeviceToDevice, stream));
 }
 
 static void transfers()
@@ -109,6 +110,12 @@ static void past_the_window()
 
 int main(int argc, char **argv)
 {
-    return run_scenario(argc, argv, {{"transfers", transfers}, {"threads", threads}, {"refused_launches", refused_launches},
-        {"contexts", contexts}, {"launch_variants", launch_variants}, {"graph", graph}, {"past_the_window", past_the_window}});
+    return run_scenario(argc, argv,
+                        {{"transfers", transfers},
+                         {"threads", threads},
+                         {"refused_launches", refused_launches},
+                         {"contexts", contexts},
+                         {"launch_variants", launch_variants},
+                         {"graph", graph},
+                         {"past_the_window", past_the_window}});
 }

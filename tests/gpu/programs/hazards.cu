@@ -19,10 +19,12 @@ __global__ void insist(bool condition)
     assert(condition);
 }
 
-__global__ void wait_for(volatile int *flag)
+__global__ void wait_for(volatile int *flag, volatile int *released)
 {
     while (!*flag)
         continue;
+    if (!blockIdx.x && !threadIdx.x)
+        *released = 1;
 }
 
 static int blocks = 1;
@@ -39,7 +41,8 @@ static void failed_assert()
     std::printf("%d\n", cudaDeviceSynchronize());
 }
 
-static cudaGraphExec_t capture_counts(cudaStream_t stream, int *counter, int launches, cudaStreamCaptureMode mode, int pause_ms = 0)
+static cudaGraphExec_t capture_counts(cudaStream_t stream, int *counter, int launches,
+                                      cudaStreamCaptureMode mode, int pause_ms = 0)
 {
     cudaGraph_t graph;
     cudaGraphExec_t executable;
@@ -59,42 +62,51 @@ static void global_capture()
     int *counter = new_zeros();
     cudaStream_t stream;
     CHECK(cudaStreamCreate(&stream));
-    CHECK(cudaGraphLaunch(capture_counts(stream, counter, 1200, cudaStreamCaptureModeGlobal, 600), stream));
+    CHECK(cudaGraphLaunch(capture_counts(stream, counter, 1200, cudaStreamCaptureModeGlobal, 600),
+                          stream));
     print_total(counter);
 }
 
-static void fill_the_gpu(int *flag, cudaStream_t stream)
+static void fill_the_gpu(int *flag, int *released, cudaStream_t stream)
 {
     cudaDeviceProp device;
     CHECK(cudaGetDeviceProperties(&device, 0));
     int block_count = device.multiProcessorCount * device.maxThreadsPerMultiProcessor / 512;
-    wait_for<<<block_count, 512, 0, stream>>>(flag);
+    wait_for<<<block_count, 512, 0, stream>>>(flag, released);
 }
 
 // Prints how long the copy took to release the kernel. The window may close while it waits.
 static void wait_for_copy()
 {
     int *flag = new_zeros(), *counter = new_zeros(), *one;
-    CHECK(cudaMallocHost(&one, sizeof *one));
-    *one = 1;
+    CHECK(cudaMallocHost(&one, 2 * sizeof *one));
+    one[0] = 1;
+    one[1] = 0;
     cudaStream_t waiting = new_stream(), copying = new_stream();
     count<<<1, 1>>>(counter);
     CHECK(cudaDeviceSynchronize());
-    fill_the_gpu(flag, waiting);
+    fill_the_gpu(flag, one + 1, waiting);
     for (int i = 0; i < 3; i++)
         CHECK(cudaMemcpyAsync(counter, one, sizeof *one, cudaMemcpyHostToDevice, copying));
     CHECK(cudaStreamSynchronize(copying));
+    double end;
+    std::thread watcher([&] {
+        while (!((volatile int *)one)[1])
+            continue;
+        end = milliseconds();
+    });
     pause_for(600);
     double start = milliseconds();
     CHECK(cudaMemcpyAsync(flag, one, sizeof *one, cudaMemcpyHostToDevice, copying));
     CHECK(cudaDeviceSynchronize());
-    std::printf("%.3f\n", milliseconds() - start);
+    watcher.join();
+    std::printf("%.3f\n", end - start);
 }
 
 static void never_ends()
 {
     int *flag = new_zeros(1 << 20);
-    fill_the_gpu(flag, 0);
+    fill_the_gpu(flag, flag, 0);
     CHECK(cudaMemsetAsync(flag + 1, 0, 100003));
     std::puts("leaving");
 }
@@ -119,7 +131,8 @@ static void graph_replay()
     CHECK(cudaDeviceSynchronize());
     in_threads(16, [&] {
         cudaStream_t stream = new_stream();
-        cudaGraphExec_t graph = capture_counts(stream, counter, 4, cudaStreamCaptureModeThreadLocal);
+        cudaGraphExec_t graph =
+            capture_counts(stream, counter, 4, cudaStreamCaptureModeThreadLocal);
         for (int i = 0; i < 500; i++) {
             CHECK(cudaGraphLaunch(graph, stream));
             if (i % 100 == 0)
@@ -146,7 +159,13 @@ static void exit_while_launching()
 int main(int argc, char **argv)
 {
     blocks = argc > 2 ? std::atoi(argv[2]) : 1;
-    return run_scenario(argc, argv, {{"bad_address", bad_address}, {"failed_assert", failed_assert}, {"global_capture", global_capture},
-        {"wait_for_copy", wait_for_copy}, {"never_ends", never_ends}, {"many_threads", many_threads},
-        {"graph_replay", graph_replay}, {"exit_while_launching", exit_while_launching}});
+    return run_scenario(argc, argv,
+                        {{"bad_address", bad_address},
+                         {"failed_assert", failed_assert},
+                         {"global_capture", global_capture},
+                         {"wait_for_copy", wait_for_copy},
+                         {"never_ends", never_ends},
+                         {"many_threads", many_threads},
+                         {"graph_replay", graph_replay},
+                         {"exit_while_launching", exit_while_launching}});
 }

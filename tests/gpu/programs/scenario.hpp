@@ -10,15 +10,16 @@
 #include <thread>
 #include <vector>
 
-#define CHECK(call) \
-    do { \
-        if (int status = (call)) { \
+#define CHECK(call)                                 \
+    do {                                            \
+        if (int status = (call)) {                  \
             std::printf("%s: %d\n", #call, status); \
-            std::exit(1); \
-        } \
+            std::exit(1);                           \
+        }                                           \
     } while (0)
 
-inline int run_scenario(int argc, char **argv, const std::map<std::string, std::function<void()>> &scenarios)
+inline int run_scenario(int argc, char **argv,
+                        const std::map<std::string, std::function<void()>> &scenarios)
 {
     if (argc < 2 || !scenarios.count(argv[1]))
         return 2;

@@ -1,0 +1,132 @@
+#include "analysis/libraries.h"
+
+bool is_programs_library(const struct process *process, const struct library *library)
+{
+    return !library->own && library != FIRST(process->libraries) &&
+           !starts_with(library->path, "linux-vdso");
+}
+
+const char *library_name(const struct library *library)
+{
+    return library ? file_name(library->path) : NULL;
+}
+
+static bool answers_to(const struct library *library, const char *name)
+{
+    if (strchr(name, '/') && !strchr(name, '$'))
+        return same_text(library->path, name) || same_text(library->file.path, name);
+    return same_text(library->soname, file_name(name)) ||
+           same_text(library_name(library), file_name(name));
+}
+
+struct library *library_matching(const struct process *process, const char *name, int64_t time)
+{
+    each(library, process->libraries)
+        if (library->time <= time && answers_to(library, name))
+            return library;
+    return NULL;
+}
+
+const struct library *driver_library(const struct process *process)
+{
+    each(library, process->libraries)
+        if (starts_with(library->soname ?: library_name(library), "libcuda.so"))
+            return library;
+    return NULL;
+}
+
+static void find_loaders(struct process *process)
+{
+    struct map needed_by = {0};
+    each(library, process->libraries) {
+        if (library->batch && !library->batch->result &&
+            answers_to(library, library->batch->name)) {
+            library->request = library->batch;
+            library->request->result = library;
+            library->request->loaded_it = true;
+            library->loaded_by = library->request->caller;
+        } else if (!strstr(variable_of(process, "LD_PRELOAD") ?: "", library_name(library))) {
+            library->loaded_by = *map_text(&needed_by, library_name(library))
+                                     ?: *map_text(&needed_by, library->soname ?: library->path);
+        }
+        each(name, library->needed)
+            if (!*map_text(&needed_by, name) && !library->own)
+                *map_text(&needed_by, name) = library;
+    }
+    each(request, process->requests)
+        if (!request->result && !request->error)
+            request->result = library_matching(process, request->name, INT64_MAX);
+}
+
+// The loader runs one dlopen's constructors in a row, so each ends where the next begins.
+static int64_t constructor_end(const struct process *process, size_t index)
+{
+    const struct library *library = process->constructors.items[index];
+    bool at_start_up = !library->batch &&
+                       (process->main_time == UNKNOWN || library->time < process->main_time) &&
+                       library->time <= process->constructors.items[0]->constructor_start;
+    if (!library->batch && !at_start_up)
+        return UNKNOWN;
+    for (size_t i = index + 1; i < process->constructors.count; i++) {
+        const struct library *next = process->constructors.items[i];
+        if (next->batch == library->batch &&
+            (library->batch || next->time <= process->constructors.items[0]->constructor_start))
+            return next->constructor_start;
+    }
+    return library->batch ? library->batch->end : process->main_time;
+}
+
+static void time_constructors(struct process *process)
+{
+    LIST(struct library) running = {0};
+    int64_t order = 0;
+    for (size_t i = 0; i < process->constructors.count; i++) {
+        struct library *library = process->constructors.items[i];
+        int64_t end = constructor_end(process, i);
+        if (!library->own)
+            library->constructor_order = ++order;
+        if (end < library->constructor_start)
+            continue;
+        library->constructor_ns = library->constructor_total_ns = end - library->constructor_start;
+        while (running.count &&
+               LAST(running)->constructor_start + LAST(running)->constructor_total_ns < end)
+            running.count--;
+        if (running.count && LAST(running)->constructor_ns >= library->constructor_total_ns)
+            LAST(running)->constructor_ns -= library->constructor_total_ns;
+        APPEND(running, library);
+    }
+}
+
+void relate_libraries(struct process *process)
+{
+    find_loaders(process);
+    time_constructors(process);
+}
+
+const char *how_loaded(const struct process *process, const struct library *library)
+{
+    if (library->request)
+        return library->loaded_by ? format("dlopen in %s", library_name(library->loaded_by))
+                                  : "dlopen";
+    if (library->loaded_by)
+        return format("needed by %s", library_name(library->loaded_by));
+    if (library == FIRST(process->libraries))
+        return "the program";
+    return strstr(variable_of(process, "LD_PRELOAD") ?: "", library_name(library)) ? "LD_PRELOAD"
+                                                                                   : NULL;
+}
+
+int64_t total_constructor_time(const struct process *process, int64_t *untimed)
+{
+    int64_t total = UNKNOWN;
+    *untimed = 0;
+    each(library, process->constructors) {
+        if (library->own)
+            continue;
+        if (library->constructor_ns == UNKNOWN)
+            ++*untimed;
+        else
+            total = (total == UNKNOWN ? 0 : total) + library->constructor_ns;
+    }
+    return total;
+}

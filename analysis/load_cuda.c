@@ -1,0 +1,334 @@
+// Records of CUDA calls and what they led to.
+#include "analysis/load.h"
+#include "symbols/names.h"
+
+static enum call_class class_of(const json_t *record)
+{
+    static const char *const labels[] = {"other",    "version", "runtime", "init",     "context",
+                                         "teardown", "load",    "use",     "allocate", "memset",
+                                         "copy",     "launch",  "graph",   "wait"};
+    const char *label = json_string_value(json_object_get(record, "class"));
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (same_text(labels[i], label))
+            return i;
+    return CLASS_OTHER;
+}
+
+static struct kernel *kernel_with_id(struct loading *loading, int64_t id)
+{
+    struct kernel **kernel = (struct kernel **)map_number(&loading->kernels, id);
+    return *kernel = *kernel ?: APPEND(loading->process->kernels, NEW(struct kernel));
+}
+
+static void load_triple(const json_t *record, const char *key, int64_t values[3])
+{
+    for (size_t i = 0; i < 3; i++)
+        values[i] = as_number(json_array_get(json_object_get(record, key), i));
+}
+
+static void load_return(struct loading *loading, struct call *call, const json_t *record)
+{
+    struct process *process = loading->process;
+    call->returned = true;
+    call->time = loading->time;
+    call->ns = number_of(record, "ns");
+    call->result = number_of(record, "result") == UNKNOWN ? 0 : number_of(record, "result");
+    call->bytes = number_of(record, "bytes");
+    call->late = flag_of(record, "late");
+    call->captured = flag_of(record, "captured");
+    if (call->class == CLASS_LAUNCH) {
+        call->kernel = kernel_with_id(loading, number_of(record, "function"));
+        call->shared_bytes = number_of(record, "shared_bytes");
+        load_triple(record, "grid", call->grid);
+        load_triple(record, "block", call->block);
+    }
+    call->handle = address_of(record, "handle");
+    if (call->class == CLASS_LOAD) {
+        call->caller = library_at(process, address_of(record, "caller"));
+        call->image_library = library_at(process, address_of(record, "image"));
+        call->image_address =
+            address_of(record, "image") - (call->image_library ? call->image_library->base : 0);
+        call->saved_as = address_of(record, "saved");
+        call->path = text_of(record, "path");
+    }
+    if (call->class == CLASS_VERSION && process->cuda_version == UNKNOWN)
+        process->cuda_version = number_of(record, "version");
+    call->correlation = number_of(record, "correlation");
+    if (call->correlation != UNKNOWN) {
+        // The driver calls inside one runtime call share an id; GPU work belongs to the last.
+        struct call **earlier =
+            (struct call **)map_number(&loading->by_correlation, call->correlation);
+        call->shares_correlation = *earlier;
+        *earlier = call;
+    }
+    if (call->result && !call->inherited)
+        APPEND(process->failures, call);
+}
+
+static void load_call(struct loading *loading, const json_t *record, bool returned)
+{
+    struct process *process = loading->process;
+    int64_t id = number_of(record, "id");
+    struct call **place = (struct call **)map_number(&process->calls_by_id, id), *call = *place;
+    if (!call || call->returned) {
+        call = *place = APPEND(process->calls, NEW(struct call));
+        *call = (struct call){
+            .id = id,
+            .tid = number_of(record, "tid"),
+            .device = number_of(record, "device"),
+            .time = loading->time,
+            .ns = UNKNOWN,
+            .result = UNKNOWN,
+            .bytes = UNKNOWN,
+            .gpu_ns = UNKNOWN,
+            .gpu_start = UNKNOWN,
+            .grid_id = UNKNOWN,
+            .name = text_of(record, "name") ?: "?",
+            .api = text_of(record, "api"),
+            .class = class_of(record),
+            .inherited = loading->time < process->forked_at,
+        };
+    }
+    call->stack = call->stack ?: load_stack(process, record);
+    if (id > loading->highest_call)
+        loading->highest_call = id;
+    if (call->class == CLASS_INIT && !call->inherited &&
+        (!process->init ||
+         (process->init->result > 0 && returned && number_of(record, "result") <= 0)))
+        process->init = call;
+    if (returned)
+        load_return(loading, call, record);
+}
+
+static void load_context(struct process *process, const json_t *record)
+{
+    struct call *call = call_with_id(process, number_of(record, "call"));
+    if (!call)
+        return;
+    *APPEND(process->contexts, NEW(struct context)) = (struct context){
+        .call = call,
+        .device = number_of(record, "device"),
+        .architecture = number_of(record, "architecture"),
+        .gpu = text_of(record, "gpu"),
+        .uuid = text_of(record, "uuid"),
+        .primary = flag_of(record, "primary"),
+        .destroyed = UNKNOWN,
+        .internal_launches = UNKNOWN,
+        .memory = UNKNOWN,
+    };
+}
+
+static void load_module(struct loading *loading, const json_t *record)
+{
+    struct process *process = loading->process;
+    struct module *module = APPEND(process->modules, NEW(struct module));
+    int64_t call = number_of(record, "call");
+    *module = (struct module){
+        .time = loading->time,
+        .position = call == UNKNOWN ? loading->highest_call + 1 : call,
+        .in_known_call = call != UNKNOWN,
+        .bytes = number_of(record, "bytes"),
+        .key = address_of(record, "key"),
+        .kernels = number_of(record, "kernels"),
+        .variables = number_of(record, "variables"),
+        .variable_bytes = number_of(record, "variable_bytes"),
+    };
+    const json_t *variables = json_object_get(record, "zero_filled");
+    each_element(variable, variables)
+    {
+        const char *symbol = text_of(variable, "name") ?: "?";
+        *APPEND(module->zero_fills, NEW(struct device_symbol)) =
+            (struct device_symbol){.symbol = symbol,
+                                   .name = readable_name(symbol),
+                                   .line = UNKNOWN,
+                                   .bytes = number_of(variable, "bytes"),
+                                   .zero_filled = true};
+    }
+}
+
+static void load_gap(struct loading *loading, enum record_kind kind, const json_t *record)
+{
+    struct process *process = loading->process;
+    struct gap gap = {
+        .device = number_of(record, "device"),
+        .first_call = number_of(record, "first_call"),
+        .last_call = number_of(record, "last_call"),
+        .calls = number_of(record, "calls"),
+        .count = kind == RECORD_internal ? 1 : number_of(record, "count"),
+        .time = loading->time,
+        .late = flag_of(record, "late"),
+    };
+    if (loading->past_until && (gap.late || !call_with_id(process, gap.last_call))) {
+        process->count_cut_short |= gap.late ? process->window_end != UNKNOWN
+                                             : call_with_id(process, gap.first_call) != NULL;
+        return;
+    }
+    if (kind == RECORD_internal) {
+        *APPEND(process->internal, NEW(struct internal_launch)) =
+            (struct internal_launch){.gap = gap, .grid_id = number_of(record, "grid_id")};
+    } else if (gap.count > 0) {
+        gap.because = flag_of(record, "internal") ? NULL : text_of(record, "because") ?: "?";
+        *APPEND(process->gaps, NEW(struct gap)) = gap;
+    }
+}
+
+static void load_count(struct loading *loading, const json_t *record)
+{
+    struct device_count *count = NULL;
+    each(known, loading->process->counts)
+        count = known->device == number_of(record, "device") ? known : count;
+    count = count ?: APPEND(loading->process->counts, NEW(struct device_count));
+    loading->process->final_count |= flag_of(record, "final");
+    // What went wrong after the time asked for does not make the earlier count inexact.
+    if (!loading->past_until || count->inexact || !count->time || !text_of(record, "inexact"))
+        *count = (struct device_count){number_of(record, "device"), number_of(record, "through"),
+                                       loading->time, text_of(record, "inexact")};
+}
+
+static void load_late_counts(struct loading *loading, const json_t *record)
+{
+    const json_t *rows = json_object_get(record, "kernels");
+    loading->process->late_graphs =
+        number_of(record, "graphs") < 0 ? 0 : number_of(record, "graphs");
+    each_element(row, rows)
+    {
+        struct kernel *kernel = kernel_with_id(loading, as_number(json_array_get(row, 0)));
+        for (size_t i = 0; i < COUNT_OF(kernel->late); i++)
+            kernel->late[i] = as_number(json_array_get(row, i + 1)) < 0
+                                  ? 0
+                                  : as_number(json_array_get(row, i + 1));
+    }
+}
+
+static void load_waiting(struct loading *loading, const json_t *record)
+{
+    struct process *process = loading->process;
+    struct waiting_thread **wait =
+        (struct waiting_thread **)map_number(&loading->waits, number_of(record, "tid"));
+    if (*wait)
+        (*wait)->until = loading->time;
+    *wait = text_of(record, "name") ? APPEND(process->waits, NEW(struct waiting_thread)) : NULL;
+    if (*wait)
+        **wait = (struct waiting_thread){number_of(record, "tid"), number_of(record, "since"),
+                                         UNKNOWN, text_of(record, "name")};
+}
+
+static void defer(struct loading *loading, enum record_kind kind, const json_t *record)
+{
+    *APPEND(loading->deferred, NEW(struct activity)) =
+        (struct activity){kind,
+                          loading->time,
+                          number_of(record, "ns"),
+                          number_of(record, "correlation"),
+                          number_of(record, "grid_id"),
+                          number_of(record, "bytes"),
+                          json_is_false(json_object_get(record, "on_device")),
+                          text_of(record, "operation"),
+                          text_of(record, "cache_path")};
+}
+
+bool load_cuda_record(struct loading *loading, enum record_kind kind, const json_t *record)
+{
+    struct process *process = loading->process;
+    switch (kind) {
+    case RECORD_enter:
+    case RECORD_call:
+        load_call(loading, record, kind == RECORD_call);
+        break;
+    case RECORD_driver:
+        process->cuda_version = number_of(record, "cuda");
+        process->loading = text_of(record, "loading") ?: process->loading;
+        process->kernel_module = text_of(record, "kernel_module");
+        break;
+    case RECORD_source:
+        *APPEND(process->sources, NEW(struct source)) =
+            (struct source){text_of(record, "name") ?: "?", text_of(record, "detail") ?: "",
+                            flag_of(record, "working")};
+        break;
+    case RECORD_context:
+        load_context(process, record);
+        break;
+    case RECORD_context_end:
+        each(context, process->contexts)
+            if (context->call->id == number_of(record, "context"))
+                context->destroyed = loading->time;
+        break;
+    case RECORD_function:
+        kernel_with_id(loading, number_of(record, "id"))->symbol = text_of(record, "name");
+        break;
+    case RECORD_module:
+        load_module(loading, record);
+        break;
+    case RECORD_internal:
+    case RECORD_ids:
+        load_gap(loading, kind, record);
+        break;
+    case RECORD_count:
+        load_count(loading, record);
+        break;
+    case RECORD_launches:
+        load_late_counts(loading, record);
+        break;
+    case RECORD_window_end:
+        process->window_end = loading->time;
+        process->window_reason = text_of(record, "reason") ?: "";
+        break;
+    case RECORD_waiting:
+        load_waiting(loading, record);
+        break;
+    case RECORD_gpu_time:
+    case RECORD_jit:
+    case RECORD_lazy_load:
+        defer(loading, kind, record);
+        break;
+    default:
+        return false;
+    }
+    return true;
+}
+
+static bool does_gpu_work(const struct call *call)
+{
+    return call->class == CLASS_LAUNCH || call->class == CLASS_MEMSET || call->class == CLASS_COPY;
+}
+
+static void apply_activity(struct loading *loading, const struct activity *activity)
+{
+    struct process *process = loading->process;
+    struct call *call = *map_number(&loading->by_correlation, activity->correlation);
+    if (activity->kind == RECORD_jit) {
+        while (call && call->shares_correlation && call->time > activity->time)
+            call = call->shares_correlation;
+        *APPEND(process->jits, NEW(struct jit)) = (struct jit){
+            activity->operation ?: "", activity->cache_path, activity->time, activity->ns, call};
+    } else if (activity->kind == RECORD_lazy_load) {
+        process->lazy_loads++;
+        process->lazy_load_ns += activity->ns > 0 ? activity->ns : 0;
+    } else {
+        while (call && !does_gpu_work(call))
+            call = call->shares_correlation;
+        if (!call)
+            return;
+        call->gpu_reported = true;
+        call->gpu_start = activity->ns == UNKNOWN ? UNKNOWN : activity->time;
+        call->gpu_ns = activity->ns;
+        call->grid_id = activity->grid_id;
+        call->bytes = activity->bytes;
+        call->between_host_and_device = activity->with_host;
+    }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return COMPARE(((const struct call *)a)->id, ((const struct call *)b)->id);
+}
+
+void finish_cuda_records(struct loading *loading)
+{
+    struct process *process = loading->process;
+    SORT(process->calls, by_id);
+    each(activity, loading->deferred)
+        apply_activity(loading, activity);
+    each(module, process->modules)
+        module->call = module->in_known_call ? call_with_id(process, module->position) : NULL;
+}

@@ -1,0 +1,46 @@
+#include "analysis/model.h"
+
+struct call *call_with_id(struct process *process, int64_t id)
+{
+    return *map_number(&process->calls_by_id, id);
+}
+
+const struct source *source_named(const struct process *process, const char *name)
+{
+    const struct source *found = NULL;
+    each(source, process->sources)
+        if (same_text(source->name, name))
+            found = source;
+    return found;
+}
+
+bool modules_are_known(const struct process *process)
+{
+    each(source, process->sources)
+        if (source->working &&
+            (same_text(source->name, "cupti") || same_text(source->name, "names")))
+            return true;
+    return !process->contexts.count;
+}
+
+bool looked_for_cuda(const struct process *process)
+{
+    each(call, process->calls)
+        if (!call->inherited)
+            return true;
+    each(request, process->requests)
+        if (request->time > process->forked_at &&
+            starts_with(file_name(request->name), "libcuda.so"))
+            return true;
+    return false;
+}
+
+const char *variable_of(const struct process *process, const char *name)
+{
+    return text_of(process->variables, name);
+}
+
+const char *program_name(const struct process *process)
+{
+    return file_name(FIRST(process->command) ?: "?");
+}

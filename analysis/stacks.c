@@ -1,0 +1,196 @@
+#include "analysis/stacks.h"
+
+#include <ctype.h>
+
+#include "analysis/libraries.h"
+#include "symbols/names.h"
+
+static bool is_in(const struct frame *frame, const char *prefix)
+{
+    return frame->library && starts_with(library_name(frame->library), prefix);
+}
+
+static bool is_c_library(const struct frame *frame)
+{
+    return is_in(frame, "libc.so") || is_in(frame, "libc-") || is_in(frame, "libpthread") ||
+           is_in(frame, "libdl") || is_in(frame, "ld-");
+}
+
+static void resolve_frame(const struct process *process, struct stack *stack, struct frame *raw)
+{
+    const json_t *answers =
+        raw->library ? resolve_frames(process->resolver, &raw->library->file, raw->address) : NULL;
+    if (!json_array_size(answers))
+        APPEND(stack->resolved, raw);
+    each_element(answer, answers)
+    {
+        struct frame *frame = APPEND(stack->resolved, NEW(struct frame));
+        *frame = *raw;
+        frame->function = text_of(answer, "function");
+        frame->file = text_of(answer, "file");
+        frame->line = number_of(answer, "line");
+    }
+}
+
+const frame_list *stack_frames(const struct process *process, struct stack *stack)
+{
+    static const frame_list none;
+    if (!stack)
+        return &none;
+    if (!stack->is_resolved) {
+        stack->is_resolved = true;
+        each(raw, stack->raw)
+            resolve_frame(process, stack, raw);
+        // The outermost frame is _start, or the C library's start of a thread.
+        frame_list *frames = &stack->resolved;
+        size_t count = frames->count;
+        if (count > 2 && is_c_library(frames->items[count - 2]))
+            count--;
+        while (count > 1 && is_c_library(frames->items[count - 1]))
+            count--;
+        frames->count = count;
+    }
+    return &stack->resolved;
+}
+
+static bool is_api_name(const char *name)
+{
+    name += starts_with(name, "__") ? 2 : 0;
+    return starts_with(name, "cuda") && isupper((unsigned char)name[4]);
+}
+
+static bool is_stub(const struct frame *frame)
+{
+    return frame->function && strstr(frame->function, "__device_stub_");
+}
+
+// Code that nvcc or the toolkit's headers put between the program and the runtime.
+static bool is_glue(const struct frame *frame)
+{
+    const char *function = frame->function ?: "", *file = file_name(frame->file ?: "");
+    return is_stub(frame) || starts_with(function, "__cuda") || starts_with(file, "cuda_runtime") ||
+           (frame->file && is_nvcc_temporary(frame->file) && !strstr(function, "_GLOBAL__") &&
+            !strstr(function, "__static_init"));
+}
+
+static bool is_runtime_internal(const struct frame *frame)
+{
+    const char *function = frame->function;
+    return !frame->python &&
+           (!function || starts_with(function, "libcudart_static") ||
+            starts_with(function, "cudart::") || starts_with(function, "__cudart") ||
+            is_in(frame, "libcuda") || is_c_library(frame));
+}
+
+static bool is_installed_python(const char *file)
+{
+    return *file == '<' ? !same_text(file, "<string>") && !same_text(file, "<stdin>")
+                        : strstr(file, "-packages/") || strstr(file, "/lib/python3") ||
+                              strstr(file, "/lib64/python3");
+}
+
+struct trigger find_stack_trigger(const struct process *process, struct stack *stack)
+{
+    const frame_list *frames = stack_frames(process, stack);
+    struct trigger trigger = {0};
+    size_t site = 0;
+    while (site < frames->count && is_runtime_internal(frames->items[site]) &&
+           !is_api_name(frames->items[site]->function ?: ""))
+        site++;
+    if (site < frames->count && !frames->items[site]->python &&
+        is_api_name(frames->items[site]->function ?: "")) {
+        trigger.api = short_name(frames->items[site]->function);
+        trigger.first_frame = site++;
+        // A launch also passes through the kernel's host twin, which calls the stub.
+        while (site + 1 < frames->count &&
+               (is_glue(frames->items[site]) || is_stub(frames->items[site - 1]) ||
+                same_text(short_name(frames->items[site]->function), trigger.api)))
+            site++;
+    } else {
+        // With no name to go by, the first frame outside the driver and the C library must do.
+        for (site = 0; site + 1 < frames->count && (is_in(frames->items[site], "libcuda") ||
+                                                    is_c_library(frames->items[site]));)
+            site++;
+        trigger.first_frame = site;
+    }
+    trigger.site = site < frames->count ? frames->items[site] : NULL;
+    each(frame, *frames)
+        if (!trigger.user && frame->python && frame->file && !is_installed_python(frame->file))
+            trigger.user = frame;
+    return trigger;
+}
+
+// CUPTI starts inside cuInit, so it first names the runtime call in the driver call after that.
+static const char *api_of_next_call(const struct process *process, const struct call *call)
+{
+    each(next, process->calls) {
+        if (next->id <= call->id || next->tid != call->tid || !next->stack || !call->stack)
+            continue;
+        const frame_list *mine = &call->stack->raw, *its = &next->stack->raw;
+        size_t shared = 0;
+        while (shared < mine->count && shared < its->count &&
+               mine->items[mine->count - 1 - shared]->address ==
+                   its->items[its->count - 1 - shared]->address)
+            shared++;
+        return shared > 3 ? next->api : NULL; // more than the frames that start main
+    }
+    return NULL;
+}
+
+struct trigger find_trigger(const struct process *process, const struct call *call)
+{
+    struct trigger trigger = find_stack_trigger(process, call->stack);
+    if (!trigger.api && call->class == CLASS_INIT && trigger.site && !trigger.site->function)
+        trigger.api = api_of_next_call(process, call);
+    trigger.api = call->api ?: trigger.api ?: call->name;
+    return trigger;
+}
+
+const struct call *first_cuda_call(const struct process *process)
+{
+    if (process->init)
+        return process->init;
+    each(request, process->requests) {
+        if (request->time > process->forked_at &&
+            starts_with(file_name(request->name), "libcuda.so")) {
+            struct call *search = NEW(struct call);
+            *search = (struct call){.name = "dlopen",
+                                    .time = request->time,
+                                    .stack = request->stack,
+                                    .ns = UNKNOWN,
+                                    .result = UNKNOWN};
+            return search;
+        }
+    }
+    return NULL;
+}
+
+const char *place_text(const char *file, int64_t line)
+{
+    return file && line > 0 ? format("%s:%ld", header_name(file), line) : header_name(file);
+}
+
+const char *frame_text(const struct frame *frame)
+{
+    const char *object = library_name(frame->library);
+    if (!frame->function)
+        return object ? format("%s+%#lx", object, frame->address) : format("%#lx", frame->address);
+    const char *place = frame->file && !is_nvcc_temporary(frame->file)
+                            ? place_text(frame->file, frame->line)
+                            : object;
+    return format("%s (%s)", short_name(frame->function), place ?: "?");
+}
+
+const char *site_text(const struct trigger *trigger)
+{
+    const char *site = trigger->site ? frame_text(trigger->site) : "an unknown place";
+    if (trigger->user && trigger->user != trigger->site)
+        return format("%s, from %s", site, place_text(trigger->user->file, trigger->user->line));
+    return site;
+}
+
+const char *trigger_text(const struct process *process, const struct call *call)
+{
+    struct trigger trigger = find_trigger(process, call);
+    return trigger.site ? format("%s in %s", trigger.api, site_text(&trigger)) : trigger.api;
+}

@@ -1,0 +1,31 @@
+// Stacks with names, and the frame that a reader wants from each.
+#pragma once
+
+#include "analysis/model.h"
+
+// Resolved on first use. Frames that only start a thread or a program are left out. `stack` may be
+// NULL.
+const frame_list *stack_frames(const struct process *process, struct stack *stack);
+
+struct trigger {
+    const char *api;          // the CUDA function that the program called
+    const struct frame *site; // where it called it, or NULL
+    const struct frame *user; // the innermost Python frame outside installed packages, or NULL
+    size_t first_frame;       // the index of the API's own frame, or of the site
+};
+
+struct trigger find_trigger(const struct process *process, const struct call *call);
+struct trigger find_stack_trigger(const struct process *process, struct stack *stack);
+
+// The call that made the process look for CUDA, even if it never got as far as cuInit; or NULL.
+const struct call *first_cuda_call(const struct process *process);
+
+// "main (app.cu:5)"
+const char *frame_text(const struct frame *frame);
+
+// "cudaMalloc in main (app.cu:5)"
+const char *trigger_text(const struct process *process, const struct call *call);
+const char *site_text(const struct trigger *trigger);
+
+// "app.cu:5"
+const char *place_text(const char *file, int64_t line);

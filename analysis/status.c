@@ -1,0 +1,105 @@
+#include "analysis/status.h"
+
+#include "analysis/libraries.h"
+#include "util/units.h"
+
+const char *state_name(const struct process *process)
+{
+    static const char *const names[] = {"running", "exited", "killed", "replaced"};
+    return names[process->state];
+}
+
+open_call_list find_open_calls(const struct process *process)
+{
+    open_call_list calls = {0};
+    struct map threads = {0};
+    if (process->state == PROCESS_EXITED)
+        return calls;
+    each(call, process->calls) {
+        if (!call->returned && !call->inherited) {
+            *APPEND(calls, NEW(struct open_call)) = (struct open_call){
+                call->name, call->tid, process->last_time - call->time, call->stack};
+            *map_number(&threads, call->tid) = call;
+        }
+    }
+    each(wait, process->waits)
+        if (wait->until == UNKNOWN && !*map_number(&threads, wait->tid))
+            *APPEND(calls, NEW(struct open_call)) =
+                (struct open_call){wait->call, wait->tid, process->last_time - wait->since};
+    return calls;
+}
+
+const char *state_text(const struct process *process)
+{
+    open_call_list calls = find_open_calls(process);
+    const char *where = calls.count ? format(" in %s", FIRST(calls)->name) : "";
+    switch (process->state) {
+    case PROCESS_EXITED:
+        return format("exited with status %s", count_text(process->status));
+    case PROCESS_REPLACED:
+        return "replaced by exec";
+    case PROCESS_KILLED:
+        return process->signal > 0 ? format("killed by signal %ld%s", process->signal, where)
+                                   : format("killed%s", where);
+    default:
+        return calls.count ? format("waiting%s", where) : "still running";
+    }
+}
+
+int64_t since_start(const struct process *process, int64_t time)
+{
+    return process->forked_at == UNKNOWN || time == UNKNOWN ? time
+           : time > process->forked_at                      ? time - process->forked_at
+                                                            : UNKNOWN;
+}
+
+text_list find_caveats(const struct process *process)
+{
+    static const struct {
+        const char *source, *consequence;
+    } losses[] = {
+        {"cupti", "No CUPTI, so modules, JIT and GPU times are unknown"},
+        {"interposition", "Application launches may be missing"},
+        {"names", "No kernel names"},
+    };
+    text_list caveats = {0};
+    if (process->window_end != UNKNOWN)
+        APPEND(caveats,
+               format("The start-up window closed after %s (%s). Later launches are only counted.",
+                      duration_text(since_start(process, process->window_end)),
+                      process->window_reason));
+    for (size_t i = 0; i < COUNT_OF(losses); i++) {
+        const struct source *source = source_named(process, losses[i].source);
+        if (source && !source->working)
+            APPEND(caveats, format("%s: %s.", losses[i].consequence, source->detail));
+    }
+    if (process->launches.inexact)
+        APPEND(caveats, format("The count of internal launches is not exact: %s.",
+                               process->launches.inexact));
+    if (process->damaged_lines)
+        APPEND(caveats, format("%s of the trace could not be read.",
+                               plural(process->damaged_lines, "line", "lines")));
+    if (process->dropped > 0)
+        APPEND(caveats,
+               format("%s left out of the trace.",
+                      plural(process->dropped, "repeated event was", "repeated events were")));
+    return caveats;
+}
+
+const char *driver_version(const struct process *process)
+{
+    const struct library *driver = driver_library(process);
+    const char *name = driver ? file_name(driver->file.path) : "";
+    if (starts_with(name, "libcuda.so.") && strchr(name + strlen("libcuda.so."), '.'))
+        return name + strlen("libcuda.so.");
+    return process->cuda_version > 0 ? format("for CUDA %ld.%ld", process->cuda_version / 1000,
+                                              process->cuda_version % 1000 / 10)
+                                     : NULL;
+}
+
+const char *window_text(const struct process *process)
+{
+    if (process->window_ns != UNKNOWN)
+        return format("%gs", (double)process->window_ns / 1e9);
+    return process->window_operations == UNKNOWN ? "all" : count_text(process->window_operations);
+}

@@ -1,0 +1,61 @@
+#include "cli/commands.h"
+#include "cli/render.h"
+#include "cli/terminal.h"
+#include "trace/settings.h"
+
+static const char help[] =
+    "Usage: ctxtrace report [DIR]... [OPTION]...\n"
+    "Explain the run in DIR (default: ctxtrace-out), or the newest of several.\n"
+    "\n"
+    "Options:\n"
+    "  --launches        list the kernels, and each internal launch\n"
+    "  --libraries       list the host libraries in load order\n"
+    "  --modules         list the device modules\n"
+    "  --json            print everything as JSON\n"
+    "  --rank N          show only this rank\n"
+    "  --pid N           show only this process\n" READING_HELP "\n"
+    "Examples:\n"
+    "  ctxtrace report\n"
+    "  ctxtrace report out --rank 3 --libraries\n";
+
+int command_report(int argc, char **argv)
+{
+    enum { JSON = 'j', RANK = 'r', PID = 'p' };
+    static const struct option options[] = {{"launches", no_argument, NULL, VIEW_LAUNCHES},
+                                            {"libraries", no_argument, NULL, VIEW_LIBRARIES},
+                                            {"modules", no_argument, NULL, VIEW_MODULES},
+                                            {"json", no_argument, NULL, JSON},
+                                            {"rank", required_argument, NULL, RANK},
+                                            {"pid", required_argument, NULL, PID},
+                                            READING_OPTIONS};
+    struct reading reading = DEFAULT_READING;
+    int64_t rank = UNKNOWN, pid = UNKNOWN;
+    unsigned views = 0;
+    bool json = false;
+    for (int option; (option = next_option(argc, argv, "", options, help, EXIT_TROUBLE)) != -1;) {
+        if (option <= ALL_VIEWS)
+            views |= option;
+        else if (option == JSON)
+            json = true;
+        else if (option == RANK)
+            rank = count_argument("--rank", optarg);
+        else if (option == PID)
+            pid = count_argument("--pid", optarg);
+        else
+            take_reading_option(&reading, option);
+    }
+
+    char *fallback = DEFAULT_OUTPUT;
+    struct walk walk = optind < argc ? open_run(&reading, argv + optind, argc - optind)
+                                     : open_run(&reading, &fallback, 1);
+    walk.rank = rank;
+    walk.pid = pid;
+    size_t shown = json ? render_json(&walk, stdout) : render_run(&walk, views ?: VIEW_SUMMARY);
+    close_run(&walk);
+    if (!shown)
+        quit(EXIT_TROUBLE, "%s has no readable trace%s", walk.run.folder,
+             rank != UNKNOWN  ? format(" of rank %ld", rank)
+             : pid != UNKNOWN ? format(" of pid %ld", pid)
+                              : "");
+    return 0;
+}

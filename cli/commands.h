@@ -1,0 +1,52 @@
+// The subcommands. Each takes the arguments after "ctxtrace", and returns the exit status.
+#pragma once
+
+#include <getopt.h>
+
+#include "analysis/walk.h"
+
+#define COMMANDS(X)                                   \
+    X(run, "record a program, then print its report") \
+    X(report, "explain a recorded run")
+
+#define X(name, summary) int command_##name(int argc, char **argv);
+COMMANDS(X)
+#undef X
+
+// getopt_long, which also answers --help with `help` and quits with `status` on a bad option.
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                const char *help, int status);
+
+// The name closest to a mistyped one, as "; did you mean …?", or "".
+const char *suggestion(const char *typed, const text_list *names);
+
+int64_t count_argument(const char *option, const char *text);
+
+// Options of every command that reads a run.
+enum { OPTION_UNTIL = 1000, OPTION_SYSROOT, OPTION_DEPS };
+#define READING_OPTIONS                                                                         \
+    {"until", required_argument, NULL, OPTION_UNTIL},                                           \
+        {"sysroot", required_argument, NULL, OPTION_SYSROOT}, {"help", no_argument, NULL, 'h'}, \
+    {                                                                                           \
+        0                                                                                       \
+    }
+#define READING_HELP                                                      \
+    "  --until SECONDS   look only at that much of each process's life\n" \
+    "  --sysroot DIR     find the traced binaries under DIR, as for a container\n"
+
+struct reading {
+    struct resolver_options resolver;
+    int64_t until;
+};
+#define DEFAULT_READING  \
+    {                    \
+        .until = UNKNOWN \
+    }
+void take_reading_option(struct reading *reading, int option);
+
+// Quits if the paths hold no run.
+struct walk open_run(const struct reading *reading, char *const *paths, size_t count);
+void close_run(struct walk *walk);
+
+// Quits unless all of stdout was written.
+void finish_output(void);

@@ -1,0 +1,110 @@
+// What the commands share: parsing options and opening a run.
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "trace/settings.h"
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t length = strlen(b), *row = pool_alloc((length + 1) * sizeof *row);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (*a != b[j - 1]),
+                   gapped = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
+            diagonal = row[j];
+            row[j] = replaced < gapped ? replaced : gapped;
+        }
+    }
+    return row[length];
+}
+
+const char *suggestion(const char *typed, const text_list *names)
+{
+    const char *closest = NULL;
+    size_t distance = 3;
+    each(name, *names) {
+        if (edit_distance(typed, name) < distance) {
+            distance = edit_distance(typed, name);
+            closest = name;
+        }
+    }
+    return closest ? format("; did you mean %s?", closest) : "";
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                const char *help, int status)
+{
+    opterr = 0;
+    int option = getopt_long(
+        argc, argv, format("%s:%sh", *letters == '+' ? "+" : "", letters + (*letters == '+')),
+        options, NULL);
+    if (option == 'h') {
+        fputs(help, stdout);
+        finish_output();
+        exit(0);
+    }
+    if (option == ':')
+        quit(status, "%s needs a value; see ctxtrace %s --help", argv[optind - 1], argv[0]);
+    if (option == '?') {
+        text_list names = {0};
+        for (; options->name; options++)
+            APPEND(names, format("--%s", options->name));
+        const char *typed = optopt && !starts_with(argv[optind - 1], "--") ? format("-%c", optopt)
+                                                                           : argv[optind - 1];
+        const char *hint = suggestion(copy_span(typed, strcspn(typed, "=")), &names);
+        quit(status, "%s does not take %s%s", argv[0], typed,
+             *hint ? hint : format("; see ctxtrace %s --help", argv[0]));
+    }
+    return option;
+}
+
+int64_t count_argument(const char *option, const char *text)
+{
+    uint64_t count;
+    if (!parse_count(text, &count))
+        quit(EXIT_TROUBLE, "%s takes a whole number, not '%s'", option, text);
+    return (int64_t)count;
+}
+
+void take_reading_option(struct reading *reading, int option)
+{
+    uint64_t nanoseconds;
+    struct stat status;
+    if (option == OPTION_UNTIL) {
+        if (!parse_duration(optarg, &nanoseconds))
+            quit(EXIT_TROUBLE, "--until takes seconds, such as 30, 2.5 or 5m, not '%s'", optarg);
+        reading->until = (int64_t)nanoseconds;
+    } else if (option == OPTION_SYSROOT) {
+        if (stat(optarg, &status) != 0 || !S_ISDIR(status.st_mode))
+            quit(EXIT_TROUBLE, "--sysroot %s is not a folder", optarg);
+        reading->resolver.sysroot = optarg;
+    }
+}
+
+struct walk open_run(const struct reading *reading, char *const *paths, size_t count)
+{
+    struct walk walk = {.rank = UNKNOWN, .pid = UNKNOWN, .progress = show_progress};
+    const char *problem = find_run(&walk.run, paths, count);
+    if (problem)
+        quit(EXIT_TROUBLE, "%s", problem);
+    walk.loading =
+        (struct load_options){resolver_open(walk.run.folder, &reading->resolver), reading->until};
+    return walk;
+}
+
+void close_run(struct walk *walk)
+{
+    resolver_close(walk->loading.resolver);
+    json_decref(walk->skipped);
+}
+
+void finish_output(void)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        quit(EXIT_TROUBLE, "cannot write the output: %s", strerror(errno));
+}

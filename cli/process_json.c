@@ -1,0 +1,225 @@
+#include "cli/process_json.h"
+
+#include "analysis/attribution.h"
+#include "analysis/launches.h"
+#include "analysis/libraries.h"
+#include "analysis/modules.h"
+#include "analysis/stacks.h"
+#include "analysis/status.h"
+#include "trace/results.h"
+
+json_t *texts_json(const text_list *texts)
+{
+    return JSON_ARRAY(text, *texts, json_text(text));
+}
+
+static json_t *frame_json(const struct frame *frame)
+{
+    if (!frame)
+        return json_null();
+    return JSON_OBJECT({"function", json_text(frame->function)}, {"file", json_text(frame->file)},
+                       {"line", json_count(frame->line)},
+                       {"object", json_text(frame->library ? frame->library->path : NULL)},
+                       {"python", json_boolean(frame->python)});
+}
+
+json_t *stack_json(const struct process *process, struct stack *stack)
+{
+    const frame_list *frames = stack_frames(process, stack);
+    json_t *array = json_array();
+    for (size_t i = find_stack_trigger(process, stack).first_frame; i < frames->count; i++)
+        json_array_append_new(array, frame_json(frames->items[i]));
+    return array;
+}
+
+static json_t *call_json(const struct process *process, const struct call *call)
+{
+    if (!call)
+        return json_null();
+    struct trigger trigger = find_trigger(process, call);
+    return JSON_OBJECT(
+        {"call", json_text(call->name)}, {"api", json_text(trigger.api)},
+        {"site", frame_json(trigger.site)}, {"result", json_count(call->result)},
+        {"meaning", json_text(call->result > 0 ? result_meaning(call->result) : NULL)},
+        {"at_ms", json_milliseconds(since_start(process, call->time))},
+        {"ms", json_milliseconds(call->ns)}, {"thread", json_count(call->tid ?: UNKNOWN)},
+        {"phase", json_text(call->stack ? call->stack->phase : NULL)},
+        {"stack", stack_json(process, call->stack)});
+}
+
+static json_t *context_json(const struct process *process, const struct context *context)
+{
+    json_t *json = call_json(process, context->call);
+    json_object_update_new(
+        json,
+        JSON_OBJECT({"device", json_count(context->device)}, {"gpu", json_text(context->gpu)},
+                    {"uuid", json_text(context->uuid)}, {"primary", json_boolean(context->primary)},
+                    {"memory_mib", json_mebibytes(context->memory)},
+                    {"internal_launches", json_count(context->internal_launches)},
+                    {"destroyed_ms", json_milliseconds(since_start(process, context->destroyed))}));
+    return json;
+}
+
+static json_t *totals_json(const struct process *process)
+{
+    const struct launch_totals *totals = &process->launches;
+    return JSON_OBJECT(
+        {"application", json_count(totals->application)},
+        {"internal", json_count(exact_internal_count(process))},
+        {"internal_at_least", json_count(totals->internal)},
+        {"inexact_because", json_text(totals->inexact)},
+        {"explained", json_count(totals->explained)}, {"failed", json_count(totals->failed)},
+        {"captured", json_count(totals->captured)}, {"graphs", json_count(totals->graphs)},
+        {"unattributed_ids", json_count(totals->unattributed)});
+}
+
+static json_t *triple_json(const int64_t values[3])
+{
+    return values[0] == UNKNOWN ? json_null()
+                                : json_pack("[III]", (json_int_t)values[0], (json_int_t)values[1],
+                                            (json_int_t)values[2]);
+}
+
+static json_t *internal_json(struct process *process, const struct internal_launch *launch)
+{
+    const struct device_symbol *variable = launch->variable;
+    const struct image *image = launch->module ? launch->module->image : NULL;
+    return JSON_OBJECT(
+        {"name", json_text(launch->name)}, {"device", json_count(launch->gap.device)},
+        {"grid_id", json_count(launch->grid_id)},
+        {"during", json_text(during_text(process, &launch->gap))},
+        {"cause", json_text(variable ? "zero-fill" : launch->transfer)},
+        {"call", json_text(launch->call ? launch->call->name : NULL)},
+        {"api", json_text(launch->call ? launch->call->api : NULL)},
+        {"library", json_text(image && image->library ? image->library->path : NULL)},
+        {"source", json_text(image ? image->source : NULL)},
+        {"variable", json_text(variable ? variable->name : NULL)},
+        {"bytes", json_count(variable ? variable->bytes : UNKNOWN)},
+        {"header", json_text(variable ? variable->file : NULL)},
+        {"line", json_count(variable ? variable->line : UNKNOWN)});
+}
+
+static json_t *group_json(const struct launch_group *group)
+{
+    const struct call *call = group->first;
+    return JSON_OBJECT(
+        {"count", json_count(group->count)}, {"grid", triple_json(call->grid)},
+        {"block", triple_json(call->block)}, {"threads", json_count(threads_of(call))},
+        {"result", json_count(call->result)}, {"captured", json_boolean(call->captured)},
+        {"finished", json_count(group->finished || group->unfinished ? group->finished : UNKNOWN)},
+        {"gpu_ms", json_milliseconds(group->finished ? group->gpu_ns : UNKNOWN)});
+}
+
+static json_t *kernel_json(const struct kernel *kernel)
+{
+    launch_group_list groups = group_launches(kernel);
+    return JSON_OBJECT(
+        {"name", json_text(kernel->symbol ? kernel_name(kernel) : NULL)},
+        {"symbol", json_text(kernel->symbol)}, {"launched", json_count(kernel->launched)},
+        {"failed", json_count(kernel->failed)}, {"captured", json_count(kernel->captured)},
+        {"in_window", JSON_ARRAY(group, groups, group_json(group))});
+}
+
+static json_t *image_json(const struct image *image)
+{
+    return JSON_OBJECT(
+        {"name", json_text(image ? image_name(image) : NULL)},
+        {"source", json_text(image ? image->source : NULL)},
+        {"library", json_text(image && image->library ? image->library->path : NULL)},
+        {"made_at_run_time", image ? json_boolean(image->made_at_run_time) : json_null()},
+        {"targets", image ? texts_json(&image->targets) : json_null()});
+}
+
+static json_t *module_json(const struct process *process, const struct module *module)
+{
+    json_t *json = image_json(module->image);
+    json_object_update_new(
+        json,
+        JSON_OBJECT({"at_ms", json_milliseconds(since_start(process, module->time))},
+                    {"during", json_text(module->call ? module->call->name : NULL)},
+                    {"bytes", json_count(module->bytes)}, {"kernels", json_count(module->kernels)},
+                    {"variables", json_count(module->variables)},
+                    {"variable_bytes", json_count(module->variable_bytes)},
+                    {"internal_launches", json_count(module->internal_launches)}));
+    return json;
+}
+
+static json_t *unloaded_json(const struct image *image)
+{
+    json_t *json = image_json(image);
+    json_object_set_new(json, "internal_launches", json_count(zero_fill_count(image)));
+    return json;
+}
+
+static json_t *jit_json(const struct process *process, const struct jit *jit)
+{
+    return JSON_OBJECT(
+        {"operation", json_text(jit->operation)},
+        {"at_ms", json_milliseconds(since_start(process, jit->time))},
+        {"ms", json_milliseconds(jit->ns)},
+        {"module", json_text(jit->call && jit->call->image ? image_name(jit->call->image) : NULL)});
+}
+
+static json_t *library_json(const struct process *process, const struct library *library)
+{
+    if (!is_programs_library(process, library))
+        return NULL;
+    return JSON_OBJECT(
+        {"path", json_text(library->path)},
+        {"loaded_by", json_text(library->loaded_by ? library->loaded_by->path : NULL)},
+        {"how", json_text(how_loaded(process, library))},
+        {"at_ms", json_milliseconds(since_start(process, library->time))},
+        {"constructor_order", json_count(library->constructor_order)},
+        {"constructor_ms", json_milliseconds(library->constructor_ns)});
+}
+
+static json_t *source_json(const struct source *source)
+{
+    return JSON_OBJECT({"name", json_text(source->name)},
+                       {"working", json_boolean(source->working)},
+                       {"detail", json_text(source->detail)});
+}
+
+json_t *process_json(struct process *process)
+{
+    struct unloaded_code unloaded = find_unloaded_code(process);
+    text_list caveats = find_caveats(process);
+    return JSON_OBJECT(
+        {"pid", json_count(process->pid)}, {"parent", json_count(process->parent)},
+        {"host", json_text(process->host)}, {"rank", json_count(process->rank)},
+        {"command", texts_json(&process->command)}, {"state", json_text(state_name(process))},
+        {"status", json_count(process->status)}, {"signal", json_count(process->signal)},
+        {"complete", json_boolean(process->complete)},
+        {"driver", json_text(driver_version(process))},
+        {"module_loading", json_text(process->loading)},
+        {"window",
+         JSON_OBJECT({"limit", json_text(window_text(process))},
+                     {"closed_ms", json_milliseconds(since_start(process, process->window_end))},
+                     {"reason", json_text(process->window_reason)})},
+        {"sources", JSON_ARRAY(source, process->sources, source_json(source))},
+        {"caveats", texts_json(&caveats)}, {"cuda_init", call_json(process, process->init)},
+        {"contexts", JSON_ARRAY(context, process->contexts, context_json(process, context))},
+        {"launches", totals_json(process)},
+        {"internal_launches",
+         JSON_ARRAY(launch, process->internal, internal_json(process, launch))},
+        {"kernels", JSON_ARRAY(kernel, process->kernels, kernel_json(kernel))},
+        {"modules", modules_are_known(process)
+                        ? JSON_ARRAY(module, process->modules, module_json(process, module))
+                        : json_null()},
+        {"modules_not_loaded", JSON_ARRAY(image, unloaded.images, unloaded_json(image))},
+        {"jit", jit_count(process, "compile") == UNKNOWN
+                    ? json_null()
+                    : JSON_ARRAY(jit, process->jits, jit_json(process, jit))},
+        {"failed_calls", JSON_ARRAY(call, process->failures, call_json(process, call))},
+        {"libraries", JSON_ARRAY(library, process->libraries, library_json(process, library))},
+        {"tracer_ms", json_milliseconds(process->own_ns)},
+        {"write_ms", json_milliseconds(process->write_ns)});
+}
+
+json_t *finding_json(const struct process *process, const struct finding *finding)
+{
+    return JSON_OBJECT({"id", json_text(finding->id)}, {"severity", json_text(finding->severity)},
+                       {"pid", json_count(process->pid)}, {"rank", json_count(process->rank)},
+                       {"message", json_text(finding->message)}, {"fix", json_text(finding->fix)},
+                       {"stack", stack_json(process, finding->stack)});
+}

@@ -1,0 +1,38 @@
+// Runs a program under the shim.
+#pragma once
+
+#include <stdbool.h>
+
+#include "trace/run_folder.h"
+
+// As env(1) uses them.
+enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+struct recording {
+    const char *output;
+    int failure_status; // to quit with if the recording cannot be set up
+    struct placement placement;
+    struct run_folder folder;
+    int wait_status;
+    bool started, traced;
+};
+
+// Sets a variable for the shim from an option. Quits on a bad value.
+void set_window(const struct recording *recording, const char *text);
+
+// Creates the run's folder and sets the environment.
+void prepare_recording(struct recording *recording);
+
+// Runs the command to its end, forwarding signals to it.
+void record_command(struct recording *recording, char **command);
+
+// Becomes the command.
+_Noreturn void exec_command(char **command);
+
+// Ends as the command did.
+_Noreturn void pass_on_status(int wait_status);
+
+// A path below the working directory, made relative to it.
+const char *near_path(const char *path);
+
+#define NOT_TRACED "%s left no trace. LD_PRELOAD does not reach a static or set-user-ID program."

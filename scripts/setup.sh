@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Set-up that the other scripts share. Whatever is missing is installed: Debian packages with apt,
+# and the rest under .deps/.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=$root/.deps
+cd "$root"
+
+build_packages=(gcc g++ meson ninja-build pkg-config python3-venv uthash-dev libjansson-dev
+    libdw-dev libelf-dev libzstd-dev liblz4-dev)
+test_packages=(libcmocka-dev libboost-thread-dev libboost-mpi-dev openmpi-bin libopenmpi-dev
+    bubblewrap)
+
+install_packages() {
+    local missing=() package sudo=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}"
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_python_packages() {
+    [[ -x $deps/venv/bin/pip ]] || /usr/bin/python3 -m venv "$deps/venv"
+    "$deps/venv/bin/pip" install --quiet "$@"
+}
+
+# NVIDIA's wheels make a whole toolkit under .deps/cuda-N.
+install_toolkit() {
+    [[ -d $deps/cuda-13 ]] && return
+    echo "Installing the CUDA 13 compiler and headers under .deps/"
+    install_python_packages --target "$deps/wheels-13" --upgrade \
+        nvidia-{cuda-{nvcc,crt,runtime,cupti,cccl},nvvm}=='13.0.*'
+    ln -s wheels-13/nvidia/cu13 "$deps/cuda-13"
+}
+
+find_toolkit() {
+    PATH=$PATH:/usr/local/cuda/bin:$deps/cuda-13/bin
+    command -v nvcc >/dev/null || install_toolkit
+}
+
+has_gpu() {
+    nvidia-smi -L 2>/dev/null | grep -q '^GPU'
+}
+
+gpu_architecture() {
+    if has_gpu; then
+        nvidia-smi --query-gpu=compute_cap --format=csv,noheader --id=0 | tr -d .
+    else
+        echo "${CTXTRACE_ARCHITECTURE:-90}"
+    fi
+}
+
+# build FOLDER [MESON OPTION]...: builds, and installs into FOLDER/stage.
+build() {
+    local folder=$1 again=()
+    shift
+    [[ -f $folder/build.ninja ]] && again=(--reconfigure)
+    mkdir -p "$folder"
+    meson setup "${again[@]}" --prefix "$root/$folder/stage" "$@" "$folder" >"$folder/setup.log" ||
+        { cat "$folder/setup.log" && return 1; }
+    meson compile -C "$folder" >"$folder/compile.log" || { cat "$folder/compile.log" && return 1; }
+    meson install --quiet --no-rebuild -C "$folder" >/dev/null
+}
+
+build_product() {
+    install_packages "${build_packages[@]}"
+    find_toolkit
+    build build
+}
+
+build_with_tests() {
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    install_python_packages -r tests/requirements.txt
+    find_toolkit
+    build build -Dtests=true -Dgpu_architecture="$(gpu_architecture)" -Dwerror="${CI:-false}"
+}

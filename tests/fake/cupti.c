@@ -1,0 +1,167 @@
+// The fake driver's CUPTI: one subscriber, module callbacks and kernel records. See fake.h.
+#include "tests/fake/fake.h"
+
+#include <cupti.h>
+#include <pthread.h>
+#include <time.h>
+
+#include "trace/text.h"
+
+// NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
+
+static CUpti_CallbackFunc _Atomic subscriber;
+static CUpti_BuffersCallbackRequestFunc request_buffer;
+static CUpti_BuffersCallbackCompleteFunc complete_buffer;
+static _Atomic bool recording;
+static _Atomic uint32_t last_correlation;
+static __thread uint32_t correlation;
+static pthread_mutex_t buffer_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint8_t *buffer;
+static size_t buffer_size, buffer_used;
+
+static void entered(const char *function)
+{
+    CUpti_CallbackFunc callback = subscriber;
+    correlation = ++last_correlation;
+    if (callback)
+        callback(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 1,
+                 &(CUpti_CallbackData){.functionName = function, .correlationId = correlation});
+}
+
+static void loaded(const void *cubin, size_t size)
+{
+    CUpti_CallbackFunc callback = subscriber;
+    CUpti_ModuleResourceData module = {.cubinSize = size, .pCubin = cubin};
+    if (callback)
+        callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+                 &(CUpti_ResourceData){.resourceDescriptor = &module});
+}
+
+static void deliver(void)
+{
+    if (buffer)
+        complete_buffer(NULL, 0, buffer, buffer_size, buffer_used);
+    buffer = NULL;
+    buffer_used = 0;
+}
+
+static void launched(const char *kernel, uint64_t grid_id, int device, bool internal)
+{
+    if (!recording || internal)
+        return;
+    uint64_t time;
+    cuptiGetTimestamp(&time);
+    CUpti_ActivityKernel9 record = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                    .start = time,
+                                    .end = same_text(kernel, "spin") ? 0 : time + 1500,
+                                    .deviceId = device,
+                                    .correlationId = correlation,
+                                    .gridId = (int64_t)grid_id,
+                                    .name = kernel};
+    pthread_mutex_lock(&buffer_lock);
+    if (buffer_used + sizeof record > buffer_size)
+        deliver();
+    if (!buffer)
+        request_buffer(&buffer, &buffer_size, &(size_t){0});
+    memcpy(buffer + buffer_used, &record, sizeof record);
+    buffer_used += sizeof record;
+    pthread_mutex_unlock(&buffer_lock);
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
+{
+    static const struct fake_observer observer = {entered, loaded, launched};
+    (void)handle, (void)data;
+    if (subscriber || fake_setting("FAKE_CUPTI_TAKEN", 0))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    subscriber = callback;
+    fake_observer = &observer;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
+{
+    (void)handle;
+    subscriber = NULL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiFinalize(void)
+{
+    fake_truth.detaches++;
+    fake_truth.detaches_on_busy_gpu += fake_truth.busy;
+    fake_observer = NULL;
+    return cuptiUnsubscribe(NULL);
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete)
+{
+    request_buffer = request;
+    complete_buffer = complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    recording |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    recording &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags)
+{
+    pthread_mutex_lock(&buffer_lock);
+    if (flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED || !fake_truth.busy)
+        deliver();
+    pthread_mutex_unlock(&buffer_lock);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *records, size_t used, CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(CUpti_ActivityKernel9) : records;
+    *record = (CUpti_Activity *)next;
+    return next < records + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    *timestamp = time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version)
+{
+    *version = fake_setting("FAKE_CUPTI_VERSION", CUPTI_API_VERSION);
+    return CUPTI_SUCCESS;
+}
+
+#define DOES_NOTHING(name, result, ...) \
+    CUptiResult name(__VA_ARGS__)       \
+    {                                   \
+        return result;                  \
+    }
+#define UNUSED __attribute__((unused))
+
+DOES_NOTHING(cuptiGetResultString, CUPTI_ERROR_INVALID_PARAMETER, CUptiResult a UNUSED,
+             const char **b UNUSED)
+DOES_NOTHING(cuptiGetCallbackName, CUPTI_ERROR_INVALID_PARAMETER, CUpti_CallbackDomain a UNUSED,
+             uint32_t b UNUSED, const char **c UNUSED)
+DOES_NOTHING(cuptiEnableDomain, CUPTI_SUCCESS, uint32_t a UNUSED, CUpti_SubscriberHandle b UNUSED,
+             CUpti_CallbackDomain c UNUSED)
+DOES_NOTHING(cuptiEnableCallback, CUPTI_SUCCESS, uint32_t a UNUSED, CUpti_SubscriberHandle b UNUSED,
+             CUpti_CallbackDomain c UNUSED, CUpti_CallbackId d UNUSED)
+DOES_NOTHING(cuptiActivityGetAttribute, CUPTI_SUCCESS, CUpti_ActivityAttribute a UNUSED,
+             size_t *b UNUSED, void *c UNUSED)
+DOES_NOTHING(cuptiActivitySetAttribute, CUPTI_SUCCESS, CUpti_ActivityAttribute a UNUSED,
+             size_t *b UNUSED, void *c UNUSED)
+
+// NOLINTEND(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,540 @@
+#include "tests/fake/fake.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "symbols/fatbin.h"
+#include "trace/cubin.h"
+#include "trace/text.h"
+
+#undef cuGetProcAddress
+
+// NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
+
+enum { MAX_GPUS = 8, WRAPPER_MAGIC = 0x466243B1 };
+
+struct CUctx_st {
+    int device, references;
+    bool active;
+};
+
+struct CUstream_st {
+    CUcontext context;
+    _Atomic bool capturing, busy;
+};
+
+struct CUmod_st {
+    const void *image;
+    bool loaded;
+};
+
+struct CUfunc_st {
+    CUmodule module;
+    const char *name;
+    bool is_marker, spins;
+};
+
+const struct fake_observer *_Atomic fake_observer;
+struct fake_truth fake_truth;
+
+static struct CUctx_st primaries[MAX_GPUS];
+static struct CUstream_st default_stream;
+static _Atomic uint64_t grid_counters[MAX_GPUS];
+static pthread_mutex_t big_lock = PTHREAD_MUTEX_INITIALIZER;
+static __thread CUcontext stack[8];
+static __thread int depth;
+static pid_t initialised_by;
+static bool shut_down, is_quick;
+
+int fake_setting(const char *name, int otherwise)
+{
+    return getenv(name) ? (int)strtol(getenv(name), NULL, 10) : otherwise;
+}
+
+static void enter(const char *function)
+{
+    const struct fake_observer *observer = fake_observer;
+    if (observer)
+        observer->entered(function);
+    while (!is_quick && same_text(getenv("FAKE_HANG"), function))
+        pause();
+}
+
+static uint64_t take_id(int device, const char *kernel, bool internal)
+{
+    const struct fake_observer *observer = fake_observer;
+    uint64_t id = ++grid_counters[device];
+    if (internal)
+        fake_truth.internal++;
+    if (observer && kernel)
+        observer->launched(kernel, id, device, internal);
+    return id;
+}
+
+static CUstream stream_or_default(CUstream stream)
+{
+    return (uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD ? stream : &default_stream;
+}
+
+static CUcontext context_of(CUstream stream)
+{
+    return stream_or_default(stream)->context ?: stack[depth];
+}
+
+static void shut_driver_down(void)
+{
+    shut_down = true;
+    FILE *file = getenv("FAKE_TRUTH") && getpid() == initialised_by
+                     ? fopen(getenv("FAKE_TRUTH"), "w")
+                     : NULL;
+    if (!file)
+        return;
+    fprintf(file,
+            "{\"internal\": %d, \"markers\": %d, \"markers_on_busy_gpu\": %d, \"detaches\": %d, "
+            "\"detaches_on_busy_gpu\": %d, \"broken_captures\": %d}\n",
+            fake_truth.internal, fake_truth.markers, fake_truth.markers_on_busy_gpu,
+            fake_truth.detaches, fake_truth.detaches_on_busy_gpu, fake_truth.broken_captures);
+    fclose(file);
+}
+
+CUresult cuInit(unsigned flags)
+{
+    (void)flags;
+    enter(__func__);
+    if (initialised_by)
+        return initialised_by == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+    if (fake_setting("FAKE_INIT_RESULT", 0))
+        return fake_setting("FAKE_INIT_RESULT", 0);
+    initialised_by = getpid();
+    is_quick = !getenv("FAKE_HANG");
+    atexit(shut_driver_down);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = fake_setting("FAKE_VERSION", CUDA_VERSION);
+    return fake_setting("FAKE_VERSION_RESULT", 0);
+}
+
+CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode)
+{
+    *mode = same_text(getenv("CUDA_MODULE_LOADING"), "EAGER") ? CU_MODULE_EAGER_LOADING
+                                                              : CU_MODULE_LAZY_LOADING;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    (void)device;
+    snprintf(name, size, "%s", getenv("FAKE_GPU_NAME") ?: "Made-up GPU");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
+{
+    // As on a real machine, an ordinal says nothing about which GPU it is.
+    memset(uuid, 0xA0 + device + fake_setting("CUDA_VISIBLE_DEVICES", 0), sizeof *uuid);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    (void)device;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? GPU_ARCHITECTURE / 10
+                                                                       : GPU_ARCHITECTURE % 10;
+    return CUDA_SUCCESS;
+}
+
+static CUresult activate(CUcontext context, CUdevice device)
+{
+    if (initialised_by != getpid())
+        return CUDA_ERROR_NOT_INITIALIZED;
+    pthread_mutex_lock(&big_lock);
+    if (!context->active) {
+        *context = (struct CUctx_st){device, context->references, true};
+        usleep(1000 * fake_setting("FAKE_CONTEXT_MS", 0));
+        for (int i = fake_setting("FAKE_CONTEXT_LAUNCHES", 0); i > 0; i--)
+            take_id(device, "memset32", true);
+    }
+    context->references++;
+    pthread_mutex_unlock(&big_lock);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    enter(__func__);
+    if (device < 0 || device >= fake_setting("FAKE_GPUS", 1))
+        return CUDA_ERROR_INVALID_DEVICE;
+    return activate(*context = &primaries[device], device);
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+{
+    primaries[device].active &= --primaries[device].references > 0;
+    return shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+{
+    primaries[device].active = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{
+    *flags = 0;
+    *active = device < MAX_GPUS && primaries[device].active;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{
+    (void)flags;
+    return activate(stack[depth] = *context = calloc(1, sizeof **context), device);
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags,
+                        CUdevice device)
+{
+    (void)parameters;
+    return cuCtxCreate_v2(context, flags, device);
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context)
+{
+    context->active = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    stack[depth] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    *context = stack[depth];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context)
+{
+    if (!context->active || shut_down)
+        abort(); // the tracer used a context that is gone
+    stack[++depth] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context)
+{
+    *context = stack[depth--];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    enter(__func__);
+    while (fake_truth.busy)
+        usleep(1000);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    (void)flags;
+    *stream = calloc(1, sizeof **stream);
+    (*stream)->context = stack[depth];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    *context = context_of(stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream stream)
+{
+    stream = stream_or_default(stream);
+    fake_truth.broken_captures += stream->capturing;
+    return stream->busy && fake_truth.busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
+{
+    (void)mode;
+    stream->capturing = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{
+    *graph = NULL;
+    stream->capturing = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+    *status = stream_or_default(stream)->capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                   : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
+                                     unsigned long long flags)
+{
+    (void)graph, (void)flags;
+    *executable = NULL;
+    grid_counters[stack[depth]->device] += 3;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
+{
+    (void)executable, (void)stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t size, unsigned flags)
+{
+    (void)flags;
+    *memory = calloc(1, size);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t size)
+{
+    enter(__func__);
+    *memory = 0x1000;
+    return size >> 40 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
+{
+    *free_bytes = *total = 1 << 30;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr memory, unsigned char value, size_t size, CUstream stream)
+{
+    (void)memory, (void)value, (void)size;
+    enter(__func__);
+    if (!stream_or_default(stream)->capturing)
+        take_id(context_of(stream)->device, "memset8", true);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t size, CUstream stream)
+{
+    (void)to, (void)from, (void)size, (void)stream;
+    fake_truth.busy = false;
+    return CUDA_SUCCESS;
+}
+
+// The image's last cubin for this GPU, to be freed.
+static unsigned char *unpack(const void *image, size_t *size)
+{
+    const Elf64_Ehdr *header = image;
+    if (*(const uint32_t *)image == WRAPPER_MAGIC)
+        image = ((const void *const *)image)[1];
+    struct fatbin fatbin = {0};
+    struct fatbin_entry entry, chosen = {0};
+    if (memcmp(image, ELFMAG, SELFMAG) == 0) {
+        size_t end = header->e_phoff + (size_t)header->e_phnum * header->e_phentsize;
+        chosen = (struct fatbin_entry){FATBIN_CUBIN, 0, image, end, end};
+    }
+    for (fatbin_open(&fatbin, image, INT32_MAX); fatbin_next(&fatbin, &entry);)
+        if (entry.kind == FATBIN_CUBIN && entry.architecture / 10 == GPU_ARCHITECTURE / 10)
+            chosen = entry;
+    *size = chosen.size;
+    return chosen.payload ? fatbin_unpack(&chosen) : NULL;
+}
+
+static void load_once(CUmodule module)
+{
+    pthread_mutex_lock(&big_lock);
+    const struct fake_observer *observer = fake_observer;
+    struct cubin cubin;
+    size_t size;
+    unsigned char *content = module->loaded ? NULL : unpack(module->image, &size);
+    if (content && cubin_open(&cubin, content, size)) {
+        if (observer)
+            observer->loaded(content, size);
+        for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);)
+            if (needs_zero_fill_kernel(&symbol))
+                take_id(stack[depth]->device, "memset32", true);
+    }
+    module->loaded = true;
+    free(content);
+    pthread_mutex_unlock(&big_lock);
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *a, void **b,
+                           unsigned c, CUlibraryOption *d, void **e, unsigned f)
+{
+    (void)a, (void)b, (void)c, (void)d, (void)e, (void)f;
+    enter(__func__);
+    CUmodule module = calloc(1, sizeof *module);
+    module->image = image;
+    *library = (CUlibrary)module;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    enter(__func__);
+    Dl_info holder;
+    if (getenv("FAKE_NO_MARKER_IMAGE") && dladdr(image, &holder) &&
+        strstr(holder.dli_fname, "ctxtrace.so"))
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    *module = calloc(1, sizeof **module);
+    (*module)->image = image;
+    load_once(*module);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    *function = calloc(1, sizeof **function);
+    **function = (struct CUfunc_st){module, strdup(name), same_text(name, "ctxtrace_marker"),
+                                    same_text(name, "spin")};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
+{
+    return cuModuleGetFunction((CUfunction *)kernel, (CUmodule)library, name);
+}
+
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
+{
+    *function = (CUfunction)kernel;
+    load_once((*function)->module);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel)
+{
+    *library = (CUlibrary)((CUfunction)kernel)->module;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetName(const char **name, CUfunction function)
+{
+    *name = function->name;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void **arguments, void **extra)
+{
+    enter(__func__);
+    if (!function)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (!function->module->loaded)
+        load_once(function->module);
+    if (stream_or_default(stream)->capturing)
+        return CUDA_SUCCESS;
+    // Every argument is looked at, so that one lost on the way through the shim shows.
+    bool refused = !grid_x || !grid_y || !grid_z || block_x * block_y * block_z > 1024 || shared ||
+                   extra || !arguments;
+    uint64_t id = take_id(context_of(stream)->device, refused ? NULL : function->name, false);
+    if (function->is_marker) {
+        fake_truth.markers++;
+        fake_truth.markers_on_busy_gpu += fake_truth.busy;
+        if (!fake_truth.busy)
+            **(uint64_t **)arguments[0] = id;
+    }
+    if (function->spins)
+        fake_truth.busy = stream_or_default(stream)->busy = true;
+    return refused ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel_ptsz(CUfunction function, unsigned a, unsigned b, unsigned c, unsigned d,
+                             unsigned e, unsigned f, unsigned shared, CUstream stream,
+                             void **arguments, void **extra)
+{
+    return cuLaunchKernel(function, a, b, c, d, e, f, shared, stream, arguments, extra);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *c, CUfunction function, void **arguments,
+                          void **extra)
+{
+    return cuLaunchKernel(function, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX,
+                          c->blockDimY, c->blockDimZ, c->sharedMemBytes, c->hStream, arguments,
+                          extra);
+}
+
+// Stands for a signature that a later driver brings.
+static CUresult launch_of_the_future(CUfunction function)
+{
+    return cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){NULL}, NULL);
+}
+
+CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *status)
+{
+#define ROW(function)                 \
+    {                                 \
+#function, (void *)(function) \
+    }
+    static const struct {
+        const char *name;
+        void *function;
+    } symbols[] = {
+        ROW(cuGetProcAddress_v2),
+        ROW(cuInit),
+        ROW(cuDriverGetVersion),
+        ROW(cuDevicePrimaryCtxRetain),
+        ROW(cuDevicePrimaryCtxRelease_v2),
+        ROW(cuDevicePrimaryCtxReset_v2),
+        ROW(cuCtxCreate_v2),
+        ROW(cuCtxCreate_v4),
+        ROW(cuCtxDestroy_v2),
+        ROW(cuCtxSetCurrent),
+        ROW(cuCtxSynchronize),
+        ROW(cuStreamCreate),
+        ROW(cuStreamBeginCapture_v2),
+        ROW(cuStreamEndCapture),
+        ROW(cuGraphInstantiateWithFlags),
+        ROW(cuGraphLaunch),
+        ROW(cuMemAlloc_v2),
+        ROW(cuMemGetInfo_v2),
+        ROW(cuMemsetD8Async),
+        ROW(cuMemcpyHtoDAsync_v2),
+        ROW(cuLibraryLoadData),
+        ROW(cuModuleLoadData),
+        ROW(cuModuleGetFunction),
+        ROW(cuLibraryGetKernel),
+        ROW(cuLaunchKernel),
+        ROW(cuLaunchKernel_ptsz),
+        ROW(cuLaunchKernelEx),
+    };
+    static const char *const suffixes[] = {"_ptsz", "_v4", "_v2", ""};
+    *function = NULL;
+    for (size_t i = 0; i < COUNT_OF(suffixes) && !*function; i++) {
+        char symbol[128];
+        snprintf(symbol, sizeof symbol, "%s%s", name, suffixes[i]);
+        bool wanted = i == 0 ? flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+                             : i != 1 || version >= 12050;
+        for (size_t j = 0; wanted && j < COUNT_OF(symbols); j++)
+            if (same_text(symbols[j].name, symbol))
+                *function = symbols[j].function;
+    }
+    if (version >= 99000 && same_text(name, "cuLaunchKernel"))
+        *function = (void *)launch_of_the_future;
+    if (status)
+        *status = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    return CUDA_SUCCESS;
+}
+
+// NOLINTEND(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,35 @@
+// A made-up driver and CUPTI for tests. It numbers launches as driver 580 was measured to, and
+// keeps the true counts so that tests can hold the tracer's against them.
+//
+//   FAKE_GPUS, FAKE_VERSION, FAKE_INIT_RESULT, FAKE_VERSION_RESULT
+//   FAKE_CONTEXT_LAUNCHES   internal launches in each context's creation
+//   FAKE_CONTEXT_MS         how long that takes
+//   FAKE_HANG               a function that never returns
+//   FAKE_NO_MARKER_IMAGE    loading the marker fails
+//   FAKE_TRUTH              a file for the true counts, written at exit
+//
+// A kernel named "spin" keeps the GPU busy until the next copy from the host.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// What the driver tells CUPTI or a debugger, while one is attached.
+struct fake_observer {
+    void (*entered)(const char *function);
+    void (*loaded)(const void *cubin, size_t size);
+    void (*launched)(const char *kernel, uint64_t grid_id, int device, bool internal);
+};
+
+struct fake_truth {
+    _Atomic int internal, markers, markers_on_busy_gpu, detaches, detaches_on_busy_gpu,
+        broken_captures;
+    _Atomic bool busy;
+};
+
+extern const struct fake_observer *_Atomic fake_observer;
+extern struct fake_truth fake_truth;
+
+int fake_setting(const char *name, int otherwise);

@@ -1,0 +1,48 @@
+"""Programs that must behave on a real GPU as they do untraced."""
+
+import pytest
+from support import PROGRAMS, succeed
+
+HAZARDS = PROGRAMS / "hazards"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "output"),
+    [
+        ("bad_address", 700),
+        ("failed_assert", 710),
+        ("global_capture", 1200),
+        ("exit_while_launching", "leaving"),
+    ],
+)
+def test_same_result(trace, scenario, output):
+    run = trace(HAZARDS, scenario)
+    assert (run.status, run.stdout) == (0, f"{output}\n")
+
+
+@pytest.mark.parametrize("scenario", ["many_threads", "graph_replay"])
+@pytest.mark.parametrize("window", [10, 100, 500, 1000, 2000, 5000])
+def test_cupti_is_released_safely(trace, scenario, window):
+    run = trace(HAZARDS, scenario, CTXTRACE_WINDOW=window)
+    assert (run.status, run.stdout) == (0, "32000\n")
+    launches = run.process["launches"]
+    assert launches["application"] + 4 * launches["graphs"] == 32000
+    assert launches["internal_at_least"] == 0
+
+
+@pytest.mark.alone
+def test_a_kernel_that_never_ends(trace):
+    run = trace(HAZARDS, "never_ends")
+    assert (run.status, run.stdout) == (0, "leaving\n")
+    assert "not seen to finish" in run.text()
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("window", [5, 1000])
+@pytest.mark.parametrize("connections", [None, 1])
+def test_a_waiting_kernel_is_released(trace, connections, window):
+    settings = {"CUDA_DEVICE_MAX_CONNECTIONS": connections, "timeout": 10}
+    untraced = succeed(HAZARDS, "wait_for_copy", **settings)
+    run = trace(HAZARDS, "wait_for_copy", CTXTRACE_WINDOW=window, **settings)
+    print(f"released in {run.stdout.strip()} ms, untraced {untraced.strip()} ms")
+    assert run.status == 0

@@ -1,0 +1,3 @@
+reading_sources += files(
+  'json.c', 'pool.c', 'units.c',
+)
