@@ -30,6 +30,7 @@ reading_dependencies = [
 
 subdir('trace')
 subdir('shim')
+subdir('observer')
 subdir('util')
 subdir('symbols')
 subdir('analysis')

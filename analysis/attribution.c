@@ -1,5 +1,6 @@
 #include "analysis/attribution.h"
 
+#include "analysis/launches.h"
 #include "analysis/modules.h"
 #include "analysis/stacks.h"
 #include "symbols/names.h"
@@ -27,14 +28,14 @@ static bool is_kernel_for(const struct internal_launch *launch, const char *oper
     return !launch->name || starts_with(launch->name, operation);
 }
 
-static void explain_zero_fills(const struct process *process, struct internal_launch **launches,
+static void explain_zero_fills(const module_list *modules, struct internal_launch **launches,
                                size_t count)
 {
     size_t next = 0;
-    each(module, process->modules) {
+    each(module, *modules) {
         while (loaded_in(module, &launches[0]->gap) &&
                module->internal_launches < (int64_t)module->zero_fills.count) {
-            while (next < count && !is_kernel_for(launches[next], "memset"))
+            while (next < count && (launches[next]->variable || !is_kernel_for(launches[next], "memset")))
                 next++;
             if (next == count)
                 return;
@@ -96,7 +97,8 @@ void attribute_internal_launches(struct process *process)
         while (end < process->internal.count &&
                same_gap(&launches[first]->gap, &launches[end]->gap))
             end++;
-        explain_zero_fills(process, launches + first, end - first);
+        explain_zero_fills(&process->modules, launches + first, end - first);
+        explain_zero_fills(&process->unwatched_modules, launches + first, end - first);
         explain_transfers(process, launches + first, end - first);
     }
 }
@@ -113,6 +115,11 @@ const char *zero_fill_text(const struct device_symbol *variable)
     return variable->file
                ? format("%s, declared at %s", text, place_text(variable->file, variable->line))
                : text;
+}
+
+const char *internal_name(const struct process *process, const struct internal_launch *launch)
+{
+    return has_names(process) ? format("%s%s", launch->name ?: "unnamed", geometry_text(launch->grid, launch->block)) : NULL;
 }
 
 const char *cause_text(const struct internal_launch *launch)
@@ -141,7 +148,7 @@ cause_list group_causes(const struct process *process)
             *(*cause = APPEND(causes, NEW(struct cause))) =
                 (struct cause){.first = launch, .key = key};
         (*cause)->count++;
-        add_once(&(*cause)->names, launch->name);
+        add_once(&(*cause)->names, internal_name(process, launch));
         if (launch->variable)
             add_once(&(*cause)->sources,
                      source_in_symbol(launch->variable->symbol) ?: module_name(launch->module));

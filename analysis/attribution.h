@@ -17,6 +17,9 @@ typedef LIST(struct cause) cause_list;
 // The most frequent first.
 cause_list group_causes(const struct process *process);
 
+// "memset32<<<(1,1,1),(512,1,1)>>>" or "unnamed"; NULL if the run did not use --names.
+const char *internal_name(const struct process *process, const struct internal_launch *launch);
+
 // "zero-fill of `scratch` (12 KiB), declared at scratch.hpp:3"
 const char *cause_text(const struct internal_launch *launch);
 const char *zero_fill_text(const struct device_symbol *variable);

@@ -126,7 +126,7 @@ struct process *load_process(const char *path, const struct load_options *option
         .own_ns = UNKNOWN,
         .write_ns = UNKNOWN,
         .cuda_version = UNKNOWN,
-        .window_end = UNKNOWN,
+        .window_end = UNKNOWN, .names_end = UNKNOWN,
     };
     struct loading loading = {.process = process, .until = options->until};
     struct trace_reading reading = read_trace_file(path, load_record, &loading);

@@ -164,8 +164,10 @@ static void load_gap(struct loading *loading, enum record_kind kind, const json_
         return;
     }
     if (kind == RECORD_internal) {
-        *APPEND(process->internal, NEW(struct internal_launch)) =
-            (struct internal_launch){.gap = gap, .grid_id = number_of(record, "grid_id")};
+        struct internal_launch *launch = APPEND(process->internal, NEW(struct internal_launch));
+        *launch = (struct internal_launch){gap, number_of(record, "grid_id"), number_of(record, "tid"), .name = text_of(record, "name")};
+        load_triple(record, "grid", launch->grid);
+        load_triple(record, "block", launch->block);
     } else if (gap.count > 0) {
         gap.because = flag_of(record, "internal") ? NULL : text_of(record, "because") ?: "?";
         *APPEND(process->gaps, NEW(struct gap)) = gap;
@@ -272,6 +274,9 @@ bool load_cuda_record(struct loading *loading, enum record_kind kind, const json
     case RECORD_window_end:
         process->window_end = loading->time;
         process->window_reason = text_of(record, "reason") ?: "";
+        break;
+    case RECORD_names_end:
+        process->names_end = loading->time;
         break;
     case RECORD_waiting:
         load_waiting(loading, record);

@@ -23,6 +23,21 @@ bool modules_are_known(const struct process *process)
     return !process->contexts.count;
 }
 
+int64_t modules_watched_until(const struct process *process)
+{
+    if (!modules_are_known(process))
+        return 0;
+    return process->names_end != UNKNOWN ? process->names_end : process->window_end != UNKNOWN ? process->window_end : INT64_MAX;
+}
+
+bool has_names(const struct process *process)
+{
+    each(source, process->sources)
+        if (source->working && same_text(source->name, "names"))
+            return true;
+    return false;
+}
+
 bool looked_for_cuda(const struct process *process)
 {
     each(call, process->calls)

@@ -79,6 +79,8 @@ struct module {
     int64_t internal_launches; // inferred
 };
 
+typedef LIST(struct module) module_list;
+
 struct kernel {
     const char *symbol;
     int64_t launched, failed, captured;
@@ -143,7 +145,7 @@ struct gap {
 
 struct internal_launch {
     struct gap gap;
-    int64_t grid_id;
+    int64_t grid_id, tid, grid[3], block[3];
     const char *name;
     // The inferred cause: a variable's zero-fill, or a memset or copy. Neither means unexplained.
     struct module *module;
@@ -195,7 +197,7 @@ struct process {
 
     int64_t cuda_version;
     const char *loading, *kernel_module;
-    int64_t window_end;
+    int64_t window_end, names_end;
     const char *window_reason;
 
     LIST(struct library) libraries, constructors;
@@ -205,7 +207,8 @@ struct process {
     struct call *init;
     LIST(struct context) contexts;
     LIST(struct image) images; // those that the program handed to the driver
-    LIST(struct module) modules;
+    module_list modules;
+    module_list unwatched_modules; // inferred from load calls, where nothing watched modules
     LIST(struct kernel) kernels;
     LIST(struct jit) jits;
     int64_t lazy_loads, lazy_load_ns, late_graphs;
@@ -236,6 +239,9 @@ const struct source *source_named(const struct process *process, const char *nam
 
 // Whether anything watched modules load. If not, their number is unknown.
 bool modules_are_known(const struct process *process);
+// When that ended, or INT64_MAX.
+int64_t modules_watched_until(const struct process *process);
+bool has_names(const struct process *process);
 bool looked_for_cuda(const struct process *process);
 const char *variable_of(const struct process *process, const char *name);
 const char *program_name(const struct process *process);

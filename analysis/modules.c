@@ -137,6 +137,19 @@ static void find_declarations(const struct process *process, struct module *modu
     }
 }
 
+static void infer_unwatched_modules(struct process *process)
+{
+    each(image, process->images) {
+        if (image->module_count || image->load->result || image->load->late || image->load->time < modules_watched_until(process))
+            continue;
+        struct module *module = APPEND(process->unwatched_modules, NEW(struct module));
+        *module = (struct module){.position = image->load->id, .image = image};
+        each(variable, image->variables)
+            if (takes_zero_fill_kernel(variable))
+                APPEND(module->zero_fills, variable);
+    }
+}
+
 void tie_modules_to_images(struct process *process)
 {
     each(library, process->libraries)
@@ -161,6 +174,7 @@ void tie_modules_to_images(struct process *process)
             find_declarations(process, module);
         }
     }
+    infer_unwatched_modules(process);
 }
 
 const char *image_name(const struct image *image)
@@ -196,7 +210,7 @@ struct unloaded_code find_unloaded_code(const struct process *process)
     struct unloaded_code code = {0};
     // Where modules were not watched to the end, any image that the driver was given may have
     // loaded.
-    bool watched = modules_are_known(process) && process->window_end == UNKNOWN;
+    bool watched = modules_watched_until(process) == INT64_MAX;
     each(library, process->libraries) {
         if (library->has_device_code && !library->inspected)
             add_once(&code.uninspected, library_name(library));

@@ -60,7 +60,7 @@ text_list find_caveats(const struct process *process)
     } losses[] = {
         {"cupti", "No CUPTI, so modules, JIT and GPU times are unknown"},
         {"interposition", "Application launches may be missing"},
-        {"names", "No kernel names"},
+        {"names", "--names could not go on"},
     };
     text_list caveats = {0};
     if (process->window_end != UNKNOWN)
@@ -73,6 +73,11 @@ text_list find_caveats(const struct process *process)
         if (source && !source->working)
             APPEND(caveats, format("%s: %s.", losses[i].consequence, source->detail));
     }
+    if (has_names(process))
+        APPEND(caveats, "Times and memory include the observer behind --names.");
+    if (process->names_end != UNKNOWN && process->window_end == UNKNOWN)
+        APPEND(caveats, format("The observer detached after %s; later launches are unnamed and later modules not listed.",
+                               duration_text(since_start(process, process->names_end))));
     if (process->launches.inexact)
         APPEND(caveats, format("The count of internal launches is not exact: %s.",
                                process->launches.inexact));

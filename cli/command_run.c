@@ -9,6 +9,8 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  -o, --output DIR  put the run's folder in DIR (default: ctxtrace-out)\n"
+    "  --names           name each internal kernel, up to the program's first own\n"
+    "  --names=all       the same, for the whole window; a device fault is fatal\n"
     "  --window W        record each launch, memset and copy until W: a count\n"
     "                    (default: 1000), a time such as 120s, or all\n"
     "\n"
@@ -32,7 +34,7 @@ static void report_on(struct recording *recording)
 int command_run(int argc, char **argv)
 {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"window", required_argument, NULL, 'w'},
+                                            {"window", required_argument, NULL, 'w'}, {"names", optional_argument, NULL, 'n'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct recording recording = {.failure_status = EXIT_OWN_FAILURE};
@@ -40,6 +42,8 @@ int command_run(int argc, char **argv)
          (option = next_option(argc, argv, "+o:", options, help, EXIT_OWN_FAILURE)) != -1;) {
         if (option == 'o')
             recording.output = optarg;
+        else if (option == 'n')
+            set_names(&recording, optarg);
         else
             set_window(&recording, optarg);
     }

@@ -86,7 +86,7 @@ static json_t *internal_json(struct process *process, const struct internal_laun
     const struct image *image = launch->module ? launch->module->image : NULL;
     return JSON_OBJECT(
         {"name", json_text(launch->name)}, {"device", json_count(launch->gap.device)},
-        {"grid_id", json_count(launch->grid_id)},
+        {"grid_id", json_count(launch->grid_id)}, {"grid", triple_json(launch->grid)}, {"block", triple_json(launch->block)}, {"thread", json_count(launch->tid)},
         {"during", json_text(during_text(process, &launch->gap))},
         {"cause", json_text(variable ? "zero-fill" : launch->transfer)},
         {"call", json_text(launch->call ? launch->call->name : NULL)},

@@ -20,6 +20,13 @@ void set_window(const struct recording *recording, const char *text)
     setenv(ENV_WINDOW, text, 1);
 }
 
+void set_names(const struct recording *recording, const char *text)
+{
+    if (!parse_names(text, &(enum names_mode){0}))
+        quit(recording->failure_status, "--names takes no value, or =all, not '%s'", text);
+    setenv(ENV_NAMES, text ?: "1", 1);
+}
+
 void prepare_recording(struct recording *recording)
 {
     char directory[PATH_MAX];

@@ -19,6 +19,7 @@ struct recording {
 
 // Sets a variable for the shim from an option. Quits on a bad value.
 void set_window(const struct recording *recording, const char *text);
+void set_names(const struct recording *recording, const char *text);
 
 // Creates the run's folder and sets the environment.
 void prepare_recording(struct recording *recording);

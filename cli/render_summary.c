@@ -129,7 +129,7 @@ static void render_cause(const struct cause *cause)
     if (cause->first->module && cause->first->call && cause->first->call->class == CLASS_LAUNCH)
         text = format("%s, at the module's first use", text);
     bool explained = cause->first->variable || cause->first->transfer;
-    line("  %ld × %s%s", cause->count, join(join_some(&cause->names, 3), ": ", text),
+    line("  %ld × %s%s", cause->count, join(join_some(&cause->names, 2), ": ", text),
          explained ? " (inferred)" : "");
 }
 
@@ -210,6 +210,8 @@ static void render_footer(const struct process *process)
     styled(DIM, "%s, %s%s in constructors: --libraries.",
            plural(libraries, "host library", "host libraries"),
            untimed && constructors != UNKNOWN ? "at least " : "", duration_text(constructors));
+    if (process->internal.count && !source_named(process, "names"))
+        styled(DIM, "Kernel names: run again with --names.");
     styled(DIM, "Everything is observed unless it is marked as inferred.");
 }
 

@@ -16,7 +16,7 @@ static void render_internal_launch(struct process *process, const struct interna
         join(cause_text(launch), ", in ", launch->module ? module_name(launch->module) : NULL);
     if (call && launch->gap.calls > 1)
         cause = format("%s, during %s", cause, call->name);
-    line("%4zu  GPU %ld, during %s%s", number, launch->gap.device,
+    line("%4zu  %s %ld, during %s%s", number, join(internal_name(process, launch), " on ", "GPU"), launch->gap.device,
          during_text(process, &launch->gap),
          call && call->api && launch->gap.calls == 1 ? format(" (%s)", call->api) : "");
     line("      %s%s", cause, launch->variable || launch->transfer ? " (inferred)" : "");

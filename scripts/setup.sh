@@ -45,6 +45,17 @@ find_toolkit() {
     command -v nvcc >/dev/null || install_toolkit
 }
 
+# Only cuda-gdb brings cudadebugger.h, and there is no wheel of it. Without it there is no --names.
+find_debugger_header() {
+    local folder=$deps/conda/targets/$HOSTTYPE-linux/include
+    if [[ ! -d $deps/conda ]] && command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --no-deps --prefix "$deps/conda" --channel conda-forge \
+            cuda-gdb=13.1 cuda-cuobjdump=13.1 >/dev/null
+    fi
+    PATH=$PATH:$deps/conda/bin
+    debugger_option=-Ddebugger_include=$([[ -d $folder ]] && echo "$folder" || true)
+}
+
 has_gpu() {
     nvidia-smi -L 2>/dev/null | grep -q '^GPU'
 }
@@ -72,12 +83,15 @@ build() {
 build_product() {
     install_packages "${build_packages[@]}"
     find_toolkit
-    build build
+    find_debugger_header
+    build build "$debugger_option"
 }
 
 build_with_tests() {
     install_packages "${build_packages[@]}" "${test_packages[@]}"
     install_python_packages -r tests/requirements.txt
     find_toolkit
-    build build -Dtests=true -Dgpu_architecture="$(gpu_architecture)" -Dwerror="${CI:-false}"
+    find_debugger_header
+    build build "$debugger_option" -Dnames="$([[ -v CI ]] && echo enabled || echo auto)" \
+        -Dtests=true -Dgpu_architecture="$(gpu_architecture)" -Dwerror="${CI:-false}"
 }

@@ -18,7 +18,7 @@ struct call {
     CUcontext context;
     int device; // -1 where unknown
     uint32_t correlation;
-    bool in_window, captured, loaded_module, joined_context;
+    bool in_window, captured, loaded_module, named_launch, joined_context;
     unsigned foreign_ids; // grid ids that it took for something other than a launch
     const struct function *function;
     struct span *span;

@@ -7,6 +7,7 @@
 #include "shim/kernels.h"
 #include "shim/log.h"
 #include "shim/marker.h"
+#include "shim/names.h"
 #include "shim/record.h"
 #include "shim/window.h"
 
@@ -17,8 +18,8 @@ enum { MAX_CONTEXTS = 256, NO_DEVICE = -1, SEVERAL_DEVICES = -2 };
 
 struct context {
     _Atomic(CUcontext) handle; // NULL for a free entry
-    int device;
     uint64_t id;
+    int device;
     bool primary;
     struct marker marker;
 };
@@ -109,6 +110,7 @@ static void read_grid_counter(struct context *context, enum counter_reading read
     struct span *span = counter_enter(&read);
     read.ids = marker_read(&context->marker, MARKER_PATIENCE, &read.grid_id);
     read.awaits_id = false;
+    names_collect(NULL);
     // Launches after the window have no spans, so only these totals show one beside the marker.
     struct late_totals after = late_totals(context->device);
     if (!window_is_open() &&
@@ -216,6 +218,7 @@ static bool prepare_teardown(struct call *call)
     if (!context || window_has_finished())
         return false;
     call->context = context->handle;
+    names_check_for_faults();
     bool maintaining = begin_maintenance(SECONDS(1));
     if (maintaining) {
         read_grid_counter(context, IF_NEEDED);
@@ -295,6 +298,7 @@ void contexts_after(struct call *call)
 void contexts_reset_in_child(void)
 {
     memset(devices, 0, sizeof devices);
-    contexts_used = live_contexts = 0;
+    contexts_used = 0;
+    live_contexts = 0;
     only_device = NO_DEVICE;
 }

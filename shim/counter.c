@@ -76,6 +76,19 @@ void counter_note_grid_id(uint32_t correlation, uint64_t grid_id)
     }
 }
 
+bool counter_note_named(int device, uint64_t grid_id)
+{
+    struct span named = {.device = device, .ids = 1, .grid_id = grid_id, .no_anchor = true};
+    {
+        HOLD(&counter_lock);
+        if (device < 0 || device >= MAX_DEVICES || grid_id <= ledgers[device].last_id)
+            return false;
+        ledgers[device].internal++;
+    }
+    counter_leave(counter_enter(&named), &named);
+    return true;
+}
+
 void counter_note_unwrapped(const char *name)
 {
     const char *none = NULL;

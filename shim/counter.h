@@ -29,6 +29,9 @@ void counter_leave(struct span *span, const struct span *outcome);
 
 void counter_note_grid_id(uint32_t correlation, uint64_t grid_id);
 
+// An internal launch that the observer saw. False if it has been counted already, without a name.
+bool counter_note_named(int device, uint64_t grid_id);
+
 // The program can launch through a function that the shim does not see.
 void counter_note_unwrapped(const char *name);
 bool counter_saw_unwrapped(void);

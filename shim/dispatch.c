@@ -7,6 +7,7 @@
 #include "shim/idle.h"
 #include "shim/kernels.h"
 #include "shim/lookup.h"
+#include "shim/names.h"
 #include "shim/record.h"
 #include "shim/window.h"
 
@@ -145,8 +146,7 @@ static void leave_span(const struct call *call, bool recorded)
 static bool is_worth_recording(const struct call *call)
 {
     // Without CUPTI nothing shows whether using a kernel loaded its module.
-    bool may_have_loaded =
-        call->loaded_module || (!(call->entry->traits & INERT) && !cupti_is_recording());
+    bool may_have_loaded = call->loaded_module || call->named_launch || (!(call->entry->traits & INERT) && !cupti_is_recording() && !names_are_attached());
     return !(call->entry->traits & QUIET) || call_failed(call) || may_have_loaded ||
            call->end - call->start > SLOW_CALL;
 }
@@ -170,12 +170,15 @@ static void record_around_call(struct thread *thread, struct call *call, bool wi
         enter_span(call);
     }
     self.call = call;
+    thread->call = call->entry->traits & INERT ? NULL : call;
     call->start = now();
     errno = *error;
     call_driver(thread, call);
     *error = errno;
     call->end = now();
     self.call = NULL;
+    names_after_call(call);
+    thread->call = NULL;
 
     struct tally *tally = recording && call->entry->traits & KERNEL ? tally_of(thread, call) : NULL;
     call->function = tally ? tally->function : NULL;
@@ -248,6 +251,7 @@ static __attribute__((noinline)) void trace_call(struct thread *thread, struct c
         if (call->entry->kind == CALL_INSTANTIATE_GRAPH)
             window_read_if_idle(); // so that its ids are not mixed with internal launches before it
         locate_call(call, true);
+        names_before_call(call);
         record_around_call(thread, call, call->entry->kind == CALL_GREEN_CONTEXT, &error);
         if (window_state != WINDOW_CLOSED)
             window_after_call(call);

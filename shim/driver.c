@@ -22,6 +22,11 @@ void *driver_symbol(const char *name)
     return object_address(&library, name, NULL);
 }
 
+const char *driver_path(void)
+{
+    return library.path;
+}
+
 void driver_bind(const void *function)
 {
     struct object found;

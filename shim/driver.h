@@ -27,6 +27,7 @@
     X(module_function, cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                \
     X(function_name, cuFuncGetName, (const char **, CUfunction))                                   \
     X(kernel_name, cuKernelGetName, (const char **, CUkernel))                                     \
+    X(kernel_function, cuKernelGetFunction, (CUfunction *, CUkernel)) \
     X(kernel_library, cuKernelGetLibrary, (CUlibrary *, CUkernel))                                 \
     X(launch, cuLaunchKernel,                                                                      \
       (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
@@ -42,6 +43,7 @@ extern struct driver {
 // Finds them in the libcuda that is loaded, or failing that in the object that holds `function`.
 void driver_bind(const void *function);
 void *driver_symbol(const char *name);
+const char *driver_path(void);
 
 // Keeps libcuda loaded, because the shim calls it again at exit.
 void driver_pin(void);

@@ -5,6 +5,8 @@
 #include "shim/log.h"
 #include "shim/record.h"
 
+static _Atomic uint64_t serial;
+
 static struct buffer *begin_gap_record(enum record_kind kind, const struct gap *gap)
 {
     struct buffer *out = record_begin(kind, now());
@@ -47,7 +49,6 @@ static void record_ids(const struct gap *gap, uint64_t count, bool internal)
 void record_gap(const struct gap *gap)
 {
     enum { MAX_LISTED = 100000 }; // more means a counter gone wrong, which must not fill the disk
-    static uint64_t serial;
     char place[240] = "";
     if ((gap->internal || gap->unattributed) && log_is_on())
         describe_place(gap, place, sizeof place);
@@ -67,4 +68,24 @@ void record_gap(const struct gap *gap)
         record_end(BATCHED);
         log_line("internal launch %lu on GPU %d %s", ++serial, gap->device, place);
     }
+}
+
+void record_named_launch(const struct message *launch, struct call *call)
+{
+    struct span span = {.call = call ? call->id : 0, .name = call ? call->entry->name : NULL};
+    struct gap gap = {.device = (int)launch->device, .first = call ? &span : NULL, .last = call ? &span : NULL, .calls = call != NULL};
+    char place[240];
+    struct buffer *out = begin_gap_record(RECORD_internal, &gap);
+    put_int(out, "grid_id", (int64_t)launch->grid_id);
+    put_text(out, "name", *launch->text ? launch->text : NULL);
+    put_triple(out, "grid", launch->grid);
+    put_triple(out, "block", launch->block);
+    put_int(out, "tid", launch->tid);
+    record_end(AT_ONCE);
+    if (call)
+        call->named_launch = true;
+    describe_place(&gap, place, sizeof place);
+    const unsigned *grid = launch->grid, *block = launch->block;
+    log_line("internal launch %lu on GPU %d %s: %s<<<(%u,%u,%u),(%u,%u,%u)>>>", ++serial, gap.device, place,
+             *launch->text ? launch->text : "unnamed", grid[0], grid[1], grid[2], block[0], block[1], block[2]);
 }

@@ -1,6 +1,8 @@
 // Writes down the grid ids that the counter found between two known ones.
 #pragma once
 
+#include "observer/protocol.h"
+#include "shim/call.h"
 #include "shim/counter.h"
 
 struct gap {
@@ -14,6 +16,9 @@ struct gap {
 };
 
 void record_gap(const struct gap *gap);
+
+// `call` may be NULL.
+void record_named_launch(const struct message *launch, struct call *call);
 
 static inline bool gap_may_hide_launches(const struct gap *gap)
 {

@@ -154,5 +154,6 @@ void idle_reset_in_child(void)
 {
     gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     pthread_mutex_init(&streams_lock, NULL);
-    busy_count = active_captures = 0;
+    busy_count = 0;
+    active_captures = 0;
 }

@@ -36,7 +36,7 @@ static uint64_t save_image(const void *image)
 {
     static _Atomic size_t total;
     size_t size = image_size(image);
-    if (!size || size > MAX_SAVED_IMAGE || (total += size) > MAX_SAVED_TOTAL || !trace_is_open())
+    if (!size || size > MAX_SAVED_IMAGE || atomic_fetch_add(&total, size) > MAX_SAVED_TOTAL || !trace_is_open())
         return 0;
     OWN_WORK;
     uint64_t hash = hash_bytes(image, size);
@@ -93,23 +93,38 @@ void put_code_origin(struct buffer *out, const struct call *call, const struct c
         put_text(out, "path", (const char *)call_subject(call));
 }
 
-void record_module(const void *cubin, size_t size)
+static struct buffer *begin_module(const struct call *call)
 {
-    static _Atomic unsigned count;
-    struct call *call = self.call;
-    OWN_WORK;
     struct buffer *out = record_begin(RECORD_module, now());
     if (call)
         put_int(out, "call", (int64_t)call->id);
-    struct cubin_summary summary = put_cubin(out, cubin, size);
+    return out;
+}
+
+static void end_module(struct call *call, bool launches_from_device)
+{
+    static _Atomic unsigned count;
     record_end(AT_ONCE);
     if (call) {
         call->loaded_module = true;
-        call->foreign_ids += summary.launches_from_device;
+        call->foreign_ids += launches_from_device;
     }
     unsigned number = ++count;
     if (number <= MAX_LOGGED_MODULES)
-        log_line("module %u loaded: kernels %lu, device variables %lu (%lu bytes)%s", number,
-                 summary.kernels, summary.variables, summary.variable_bytes,
+        log_line("module %u loaded during %s%s", number, call ? call->entry->name : "another call",
                  number == MAX_LOGGED_MODULES ? ". The report has the rest." : "");
+}
+
+void record_module(const void *cubin, size_t size)
+{
+    OWN_WORK;
+    end_module(self.call, put_cubin(begin_module(self.call), cubin, size).launches_from_device);
+}
+
+void record_observed_module(struct call *call, const char *members, bool launches_from_device)
+{
+    struct buffer *out = begin_module(call);
+    buffer_append(out, ",", 1);
+    buffer_append(out, members, strlen(members));
+    end_module(call, launches_from_device);
 }

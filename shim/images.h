@@ -14,3 +14,6 @@ void put_code_origin(struct buffer *out, const struct call *call, const struct c
 
 // The driver has loaded a cubin into a context, inside this thread's current call if it has one.
 void record_module(const void *cubin, size_t size);
+
+// The same, from the observer, which has already described the cubin.
+void record_observed_module(struct call *call, const char *members, bool launches_from_device);

@@ -78,6 +78,14 @@ void warn(const char *format, ...)
     va_end(arguments);
 }
 
+void warn_always(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(format, arguments);
+    va_end(arguments);
+}
+
 void log_report_command(void)
 {
     if (config()->quiet || config()->placement.rank > 0)

@@ -4,8 +4,7 @@
 #include <cuda.h>
 
 #include "shim/shim.h"
-
-#define MARKER_KERNEL "ctxtrace_marker"
+#include "trace/format.h"
 
 struct marker {
     CUcontext context;

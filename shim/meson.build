@@ -12,9 +12,9 @@ marker = custom_target(input: 'marker.cu', output: 'marker.fatbin.h',
 
 shim_sources = files(
   'base.c', 'calls.c', 'config.c', 'contexts.c', 'counter.c', 'describe.c', 'dispatch.c',
-  'driver.c', 'gaps.c', 'header.c', 'idle.c', 'images.c', 'kernels.c', 'loader.c', 'log.c',
-  'lookup.c', 'marker.c', 'objects.c', 'process.c', 'record.c', 'secrets.c', 'stack.c',
-  'threads.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
+  'driver.c', 'gaps.c', 'header.c', 'helper.c', 'idle.c', 'images.c', 'kernels.c', 'loader.c',
+  'log.c', 'lookup.c', 'marker.c', 'names.c', 'objects.c', 'process.c', 'record.c', 'secrets.c',
+  'stack.c', 'threads.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
   '../cupti_tracer/library.c', '../cupti_tracer/tracer.c',
 )
 shim = shared_library('ctxtrace', shim_sources, marker,

@@ -12,6 +12,7 @@
 #include "shim/kernels.h"
 #include "shim/loader.h"
 #include "shim/log.h"
+#include "shim/names.h"
 #include "shim/objects.h"
 #include "shim/process.h"
 #include "shim/record.h"
@@ -137,6 +138,7 @@ static void after_fork_in_child(void)
     idle_reset_in_child();
     window_reset_in_child();
     cupti_reset_in_child();
+    names_reset_in_child();
     describe_reset_in_child();
     dispatch_reset_in_child();
     record_fork(BATCHED);

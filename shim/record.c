@@ -191,7 +191,8 @@ void trace_after_fork(bool in_child)
         }
         forked_at = now();
         inherited_bytes = history.length;
-        pending.length = write_nanoseconds = dropped = 0;
+        pending.length = write_nanoseconds = 0;
+        dropped = 0;
     }
     unlock(&trace_lock);
 }

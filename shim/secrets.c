@@ -44,7 +44,7 @@ static const char *mask_value(struct buffer *text, const char *next, bool to_the
     bool quoted = gap && (next[gap - 1] == '"' || next[gap - 1] == '\'');
     buffer_append(text, next, gap);
     buffer_append(text, mask, strlen(mask));
-    char closing[] = {quoted ? next[gap - 1] : '\0', '\0'};
+    const char *closing = quoted && next[gap - 1] == '"' ? "\"" : "'";
     next += gap;
     if (strncasecmp(next, "bearer ", 7) == 0 || strncasecmp(next, "basic ", 6) == 0)
         next = strchr(next, ' ') + 1;

@@ -57,6 +57,22 @@ struct late_totals late_totals(int device)
     return totals;
 }
 
+struct call *call_in_thread(uint32_t tid)
+{
+    for (struct thread *thread = threads; thread; thread = thread->next)
+        if (thread->tid == (int)tid)
+            return thread->call;
+    return NULL;
+}
+
+uint64_t calls_in_progress_fingerprint(void)
+{
+    uint64_t fingerprint = 0;
+    for (struct thread *thread = threads; thread; thread = thread->next)
+        fingerprint += thread->calling ? thread->calls : 0;
+    return fingerprint;
+}
+
 void record_waiting_threads(void)
 {
     static _Atomic unsigned used;

@@ -11,6 +11,7 @@ struct thread {
     _Atomic int tid; // 0 once the thread has ended; a new thread then takes this over
     const struct entry_point *_Atomic calling;
     _Atomic uint64_t calls;
+    struct call *_Atomic call; // the recorded call that it is in
     struct {
         _Atomic uint64_t ids, calls, opaque_calls;
     } late[MAX_DEVICES]; // after the window
@@ -29,6 +30,12 @@ struct late_totals {
 struct thread *adopt_thread(void);
 struct thread *first_thread(void);
 struct late_totals late_totals(int device);
+
+// Safe to use while holding the names lock, which a thread takes before it leaves its call.
+struct call *call_in_thread(uint32_t tid);
+
+// 0 if no thread is in a call; otherwise it changes when any thread enters or leaves one.
+uint64_t calls_in_progress_fingerprint(void);
 
 // Records each thread that has been in one call since the last time, or has left such a call.
 void record_waiting_threads(void);

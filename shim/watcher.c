@@ -24,6 +24,7 @@ static bool wait_for(sem_t *semaphore, uint64_t nanoseconds)
 static void *watch(void *unused)
 {
     self.own = self.depth = 1; // it holds up no call of the program's, so its time is no cost
+    pthread_setname_np(pthread_self(), "ctxtrace");
     for (uint64_t counted = 0; !wait_for(&asked, MILLISECONDS(500));) {
         window_tick();
         record_waiting_threads();
@@ -44,21 +45,25 @@ static void *watch(void *unused)
     return unused;
 }
 
-void watcher_start(void)
+bool start_thread(void *(*work)(void *))
 {
-    // The program's signals must keep going to the program's threads.
     sigset_t all, mask;
     pthread_t thread;
-    sem_init(&asked, 0, 0);
-    sem_init(&answered, 0, 0);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    if (pthread_create(&thread, NULL, watch, NULL) == 0) {
-        pthread_setname_np(thread, "ctxtrace");
-        pthread_detach(thread);
-        watched_process = getpid();
-    }
+    bool started = pthread_create(&thread, NULL, work, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}
+
+void watcher_start(void)
+{
+    sem_init(&asked, 0, 0);
+    sem_init(&answered, 0, 0);
+    if (start_thread(watch))
+        watched_process = getpid();
 }
 
 void watcher_finish(void)

@@ -11,6 +11,7 @@
 #include "shim/idle.h"
 #include "shim/log.h"
 #include "shim/marker.h"
+#include "shim/names.h"
 #include "shim/record.h"
 #include "shim/threads.h"
 #include "shim/watcher.h"
@@ -42,6 +43,13 @@ void end_maintenance(void)
     unlock(&maintenance_lock);
 }
 
+static void detach_sources(void)
+{
+    cupti_detach();
+    names_detach("the window closed");
+    window_state = WINDOW_CLOSED;
+}
+
 // A disabled CUPTI still slows each launch by a fifth, and cuptiFinalize waits for every kernel.
 static void detach_if_idle(uint64_t patience, bool may_read)
 {
@@ -50,8 +58,7 @@ static void detach_if_idle(uint64_t patience, bool may_read)
     if (!driver_started || idle_acquire(patience)) {
         if (may_read)
             read_grid_counters(IF_NEEDED);
-        cupti_detach();
-        window_state = WINDOW_CLOSED;
+        detach_sources();
         if (driver_started)
             idle_release();
     }
@@ -66,10 +73,9 @@ static void close_window(const char *reason, uint64_t patience)
     if (idle)
         read_grid_counters(IF_NEEDED);
     counter_note_window_end();
-    window_state = cupti_stop() ? WINDOW_DRAINING : WINDOW_CLOSED;
+    window_state = cupti_stop() || names_are_attached() ? WINDOW_DRAINING : WINDOW_CLOSED;
     if (idle) {
-        cupti_detach();
-        window_state = WINDOW_CLOSED;
+        detach_sources();
         idle_release();
     }
     counter_settle(NO_MORE_IDS);
@@ -146,8 +152,11 @@ void window_yield_cupti(const char *function)
         detach_if_idle(MILLISECONDS(20), true);
         // From here CUPTI is the program's, and detaching it would break the program's profile.
         cupti_hand_over();
+        names_detach(reason);
         window_state = WINDOW_CLOSED;
     }
+    if (names_were_attached())
+        warn("the program wants CUPTI, which the driver withholds after --names; its profile may be empty.");
     markers_stop("the program uses CUPTI itself");
     end_maintenance();
 }
@@ -171,6 +180,8 @@ void window_finish(void)
 {
     if (!begin_maintenance(MILLISECONDS(200)))
         return;
+    names_check_for_faults();
+    names_collect(NULL);
     // With blocking launches, a marker would wait for whatever another thread has running.
     if (!late_totals(0).others_in_driver)
         read_grid_counters(IF_NEEDED);
@@ -186,21 +197,31 @@ bool window_has_finished(void)
     return finished;
 }
 
+static bool tool_is_injected(void)
+{
+    const char *library = getenv("CUDA_INJECTION64_PATH");
+    return library && *library;
+}
+
 void window_before_init(const struct call *call)
 {
     opened_at = opened_at ?: now();
     driver_bind(call->target);
+    names_attach(cupti_wanted || tool_is_injected());
 }
 
 void window_after_init(const struct call *call)
 {
+    if (call->result != CUDA_SUCCESS)
+        names_abandon();
     if (call->result != CUDA_SUCCESS || !begin_maintenance(SECONDS(5)))
         return;
     if (!driver_started) {
         OWN_WORK;
         driver_pin();
-        const char *injected = getenv("CUDA_INJECTION64_PATH");
-        if (injected && *injected) {
+        if (names_were_attached()) {
+            // The two exclude each other.
+        } else if (tool_is_injected()) {
             record_source("cupti", false, "another tool is attached (CUDA_INJECTION64_PATH)");
             markers_stop("another tool is attached");
         } else if (cupti_wanted) {

@@ -27,7 +27,8 @@
     X(ids)              \
     X(count)            \
     X(launches)         \
-    X(window_end)       \
+    X(window_end) \
+    X(names_end)       \
     X(ioctls)           \
     X(memory)           \
     X(open_failed)      \
@@ -52,3 +53,6 @@ extern const char *const record_kind_names[RECORD_KIND_COUNT];
 
 // A byte that is not part of valid UTF-8 is stored as the private-use character U+F700 + byte.
 #define TRACE_ESCAPED_BYTE_BASE 0xF700
+
+// The shim's own kernel, which no trace lists.
+#define MARKER_KERNEL "ctxtrace_marker"

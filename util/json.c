@@ -44,7 +44,9 @@ bool flag_of(const json_t *object, const char *key)
 
 json_t *json_text(const char *text)
 {
-    json_t *valid = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *valid = json_string(text);
     if (valid)
         return valid;
     char *escaped = pool_alloc(3 * strlen(text) + 1), *out = escaped;

@@ -29,6 +29,7 @@ static struct obstack *pool(void)
 
 void *pool_alloc(size_t size)
 {
+    // NOLINTNEXTLINE(*NonNullParamChecker): obstack exits when memory runs out
     return memset(obstack_alloc(pool(), size), 0, size);
 }
 

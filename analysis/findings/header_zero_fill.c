@@ -41,6 +41,9 @@ void find_header_zero_fill(struct process *process, struct findings *findings)
     each(module, process->modules)
         each(variable, module->zero_fills)
             count_copy(&tally, module->image, variable, true);
+    each(module, process->unwatched_modules)
+        each(variable, module->zero_fills)
+            count_copy(&tally, module->image, variable, true);
     struct unloaded_code unloaded = find_unloaded_code(process);
     each(image, unloaded.images)
         each(variable, image->variables)

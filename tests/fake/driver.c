@@ -52,7 +52,8 @@ static bool shut_down, is_quick;
 
 int fake_setting(const char *name, int otherwise)
 {
-    return getenv(name) ? (int)strtol(getenv(name), NULL, 10) : otherwise;
+    const char *value = getenv(name);
+    return value ? (int)strtol(value, NULL, 10) : otherwise;
 }
 
 static void enter(const char *function)
@@ -448,7 +449,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     bool refused = !grid_x || !grid_y || !grid_z || block_x * block_y * block_z > 1024 || shared ||
                    extra || !arguments;
     uint64_t id = take_id(context_of(stream)->device, refused ? NULL : function->name, false);
-    if (function->is_marker) {
+    if (function->is_marker && arguments) {
         fake_truth.markers++;
         fake_truth.markers_on_busy_gpu += fake_truth.busy;
         if (!fake_truth.busy)

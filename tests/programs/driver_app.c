@@ -187,7 +187,7 @@ static void *run_thread(void *data)
 static char **run_block(struct state *state, const char *name, long count)
 {
     char **body = state->steps, **after = body;
-    pthread_t threads[64];
+    pthread_t threads[64] = {0};
     if (same_text(name, "fork") && (fflush(stdout), fork()) == 0) {
         run_steps(state);
         exit(0);

@@ -159,6 +159,10 @@ static void exit_while_launching()
 int main(int argc, char **argv)
 {
     blocks = argc > 2 ? std::atoi(argv[2]) : 1;
+    if (argc > 3) { // time for a test to interfere
+        CHECK(cudaFree(nullptr));
+        pause_for(std::atoi(argv[3]));
+    }
     return run_scenario(argc, argv,
                         {{"bad_address", bad_address},
                          {"failed_assert", failed_assert},
