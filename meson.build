@@ -31,6 +31,7 @@ reading_dependencies = [
 subdir('trace')
 subdir('shim')
 subdir('observer')
+subdir('stand_in')
 subdir('util')
 subdir('symbols')
 subdir('analysis')

@@ -51,7 +51,7 @@ static const char *why_inexact(const struct process *process)
                        ? format("no marker could read the grid counter: %s", marker->detail)
                        : count->inexact;
         if (process->window_end != UNKNOWN &&
-            !(process->state == PROCESS_EXITED && process->final_count))
+            !process->final_count)
             return "after the window they are counted only when the process exits";
     }
     each(call, process->calls) {
@@ -117,6 +117,16 @@ const char *internal_count_text(const struct process *process)
     const struct launch_totals *totals = &process->launches;
     return totals->inexact && totals->internal ? format("at least %ld", totals->internal)
                                                : count_text(exact_internal_count(process));
+}
+
+int64_t uses_of(const struct process *process, const struct context *context)
+{
+    int64_t uses = 0;
+    each(call, process->calls) {
+        bool uses_gpu = call->class == CLASS_ALLOCATE || call->class == CLASS_GRAPH || (may_cause_launches(call) && call->class != CLASS_CONTEXT);
+        uses += uses_gpu && call->device == context->device && call->id > context->call->id && (context->destroyed == UNKNOWN || call->time < context->destroyed);
+    }
+    return uses;
 }
 
 const char *kernel_name(const struct kernel *kernel)

@@ -11,6 +11,9 @@ const char *internal_count_text(const struct process *process);
 // The count if it is exact, else UNKNOWN.
 int64_t exact_internal_count(const struct process *process);
 
+// How many recorded calls allocated, loaded or ran something on the context's GPU while it lived.
+int64_t uses_of(const struct process *process, const struct context *context);
+
 const char *kernel_name(const struct kernel *kernel);
 
 // "<<<(1,1,1),(32,1,1)>>>", or "" if unknown.

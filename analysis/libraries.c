@@ -6,6 +6,17 @@ bool is_programs_library(const struct process *process, const struct library *li
            !starts_with(library->path, "linux-vdso");
 }
 
+int64_t load_position(const struct process *process, const struct library *library)
+{
+    int64_t position = 0;
+    each(other, process->libraries) {
+        position += is_programs_library(process, other);
+        if (other == library)
+            break;
+    }
+    return position;
+}
+
 const char *library_name(const struct library *library)
 {
     return library ? file_name(library->path) : NULL;

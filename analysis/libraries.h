@@ -8,6 +8,9 @@ void relate_libraries(struct process *process);
 // All but the executable, the vDSO and ctxtrace's own.
 bool is_programs_library(const struct process *process, const struct library *library);
 
+// Its place in the load order, where the executable is 0.
+int64_t load_position(const struct process *process, const struct library *library);
+
 const char *library_name(const struct library *library);
 
 // "needed by libx.so", "dlopen in app" or "LD_PRELOAD".

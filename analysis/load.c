@@ -40,6 +40,10 @@ static void load_life_record(struct process *process, enum record_kind kind, con
     if (kind == RECORD_exit) {
         process->state = PROCESS_EXITED;
         process->status = number_of(record, "status");
+    } else if (kind == RECORD_exec) {
+        process->state = PROCESS_REPLACED;
+    } else if (kind == RECORD_call && process->state == PROCESS_REPLACED) { // the exec failed
+        process->state = PROCESS_RUNNING;
     } else if (kind == RECORD_child_end) {
         process->state = PROCESS_KILLED;
         process->signal = number_of(record, "signal");
@@ -55,7 +59,7 @@ static void load_life_record(struct process *process, enum record_kind kind, con
 static bool describes_a_call(enum record_kind kind)
 {
     return kind == RECORD_process || kind == RECORD_function || kind == RECORD_internal ||
-           kind == RECORD_ids || kind == RECORD_gpu_time || kind == RECORD_count;
+           kind == RECORD_ids || kind == RECORD_gpu_time || kind == RECORD_system_calls || kind == RECORD_count;
 }
 
 static bool load_record(enum record_kind kind, const json_t *record, void *data)

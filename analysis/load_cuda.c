@@ -1,12 +1,14 @@
 // Records of CUDA calls and what they led to.
 #include "analysis/load.h"
+#include "analysis/stacks.h"
 #include "symbols/names.h"
+#include "trace/results.h"
 
 static enum call_class class_of(const json_t *record)
 {
     static const char *const labels[] = {"other",    "version", "runtime", "init",     "context",
                                          "teardown", "load",    "use",     "allocate", "memset",
-                                         "copy",     "launch",  "graph",   "wait"};
+                                         "copy",     "launch",  "graph",   "wait", "nvml", "compile", "too_late"};
     const char *label = json_string_value(json_object_get(record, "class"));
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         if (same_text(labels[i], label))
@@ -34,6 +36,11 @@ static void load_return(struct loading *loading, struct call *call, const json_t
     call->ns = number_of(record, "ns");
     call->result = number_of(record, "result") == UNKNOWN ? 0 : number_of(record, "result");
     call->bytes = number_of(record, "bytes");
+    call->gpu_bytes = signed_number_of(record, "gpu_bytes");
+    call->host_bytes = signed_number_of(record, "host_bytes");
+    call->registers = number_of(record, "registers");
+    call->max_threads = number_of(record, "max_threads");
+    call->local_bytes = number_of(record, "local_bytes");
     call->late = flag_of(record, "late");
     call->captured = flag_of(record, "captured");
     if (call->class == CLASS_LAUNCH) {
@@ -43,6 +50,7 @@ static void load_return(struct loading *loading, struct call *call, const json_t
         load_triple(record, "block", call->block);
     }
     call->handle = address_of(record, "handle");
+    call->symbol = text_of(record, "symbol");
     if (call->class == CLASS_LOAD) {
         call->caller = library_at(process, address_of(record, "caller"));
         call->image_library = library_at(process, address_of(record, "image"));
@@ -61,8 +69,6 @@ static void load_return(struct loading *loading, struct call *call, const json_t
         call->shares_correlation = *earlier;
         *earlier = call;
     }
-    if (call->result && !call->inherited)
-        APPEND(process->failures, call);
 }
 
 static void load_call(struct loading *loading, const json_t *record, bool returned)
@@ -96,6 +102,8 @@ static void load_call(struct loading *loading, const json_t *record, bool return
         (!process->init ||
          (process->init->result > 0 && returned && number_of(record, "result") <= 0)))
         process->init = call;
+    if (call->class == CLASS_INIT && call->inherited)
+        process->inherited_init = call;
     if (returned)
         load_return(loading, call, record);
 }
@@ -114,8 +122,21 @@ static void load_context(struct process *process, const json_t *record)
         .primary = flag_of(record, "primary"),
         .destroyed = UNKNOWN,
         .internal_launches = UNKNOWN,
-        .memory = UNKNOWN,
+        .memory = call->gpu_bytes > 0 ? call->gpu_bytes : UNKNOWN, .stack_limit = number_of(record, "stack_limit"), .resident_threads = number_of(record, "resident_threads"),
     };
+}
+
+static void load_system_calls(struct process *process, const json_t *record)
+{
+    struct call *call = call_with_id(process, number_of(record, "call"));
+    const json_t *rows = json_object_get(record, "requests"), *sizes = json_object_get(record, "gpu_allocations");
+    if (!call)
+        return;
+    each_element(row, rows)
+        *APPEND(call->system_calls, NEW(struct system_call)) = (struct system_call){
+            as_number(json_array_get(row, 0)), as_number(json_array_get(row, 1)), as_number(json_array_get(row, 2)), as_number(json_array_get(row, 3))};
+    each_element(size, sizes)
+        *APPEND(call->gpu_allocations, NEW(int64_t)) = as_number(size);
 }
 
 static void load_module(struct loading *loading, const json_t *record)
@@ -241,11 +262,16 @@ bool load_cuda_record(struct loading *loading, enum record_kind kind, const json
         process->cuda_version = number_of(record, "cuda");
         process->loading = text_of(record, "loading") ?: process->loading;
         process->kernel_module = text_of(record, "kernel_module");
+        json_decref(process->variables); // these are the values that the driver read
+        process->variables = json_incref(json_object_get(record, "variables"));
         break;
     case RECORD_source:
         *APPEND(process->sources, NEW(struct source)) =
             (struct source){text_of(record, "name") ?: "?", text_of(record, "detail") ?: "",
                             flag_of(record, "working")};
+        break;
+    case RECORD_system_calls:
+        load_system_calls(process, record);
         break;
     case RECORD_context:
         load_context(process, record);
@@ -297,11 +323,22 @@ static bool does_gpu_work(const struct call *call)
     return call->class == CLASS_LAUNCH || call->class == CLASS_MEMSET || call->class == CLASS_COPY;
 }
 
+// NVRTC keeps its results in the driver's cache, and CUPTI reports that as JIT too.
+static bool is_inside_nvrtc(const struct process *process, int64_t time)
+{
+    each(call, process->calls)
+        if (call->class == CLASS_COMPILE && call->time <= time && time <= call->time + call->ns)
+            return true;
+    return false;
+}
+
 static void apply_activity(struct loading *loading, const struct activity *activity)
 {
     struct process *process = loading->process;
     struct call *call = *map_number(&loading->by_correlation, activity->correlation);
     if (activity->kind == RECORD_jit) {
+        if (!call && is_inside_nvrtc(process, activity->time))
+            return;
         while (call && call->shares_correlation && call->time > activity->time)
             call = call->shares_correlation;
         *APPEND(process->jits, NEW(struct jit)) = (struct jit){
@@ -332,6 +369,10 @@ void finish_cuda_records(struct loading *loading)
 {
     struct process *process = loading->process;
     SORT(process->calls, by_id);
+    // As it shuts down, the runtime fails calls of its own; the program's come through its API.
+    each(call, process->calls)
+        if (call->result > 0 && !call->inherited && (call->class != CLASS_TOO_LATE || call->result != RESULT_SHUTTING_DOWN || find_stack_trigger(process, call->stack).api))
+            APPEND(process->failures, call);
     each(activity, loading->deferred)
         apply_activity(loading, activity);
     each(module, process->modules)

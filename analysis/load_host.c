@@ -90,6 +90,14 @@ static void load_request_end(struct loading *loading, const json_t *record)
     }
 }
 
+static void load_child(struct loading *loading, const json_t *record)
+{
+    struct child *child = APPEND(loading->process->children, NEW(struct child));
+    *child = (struct child){text_of(record, "program") ?: "?", text_of(record, "untraced"), number_of(record, "pid"), loading->time, UNKNOWN, flag_of(record, "uncertain")};
+    if (child->untraced)
+        loading->process->untraced = child;
+}
+
 bool load_host_record(struct loading *loading, enum record_kind kind, const json_t *record)
 {
     struct process *process = loading->process;
@@ -112,6 +120,21 @@ bool load_host_record(struct loading *loading, enum record_kind kind, const json
     case RECORD_fork:
         *APPEND(process->forks, NEW(struct event)) =
             (struct event){loading->time, load_stack(process, record)};
+        return true;
+    case RECORD_setenv:
+        *APPEND(process->variable_changes, NEW(struct variable_change)) = (struct variable_change){
+            {loading->time, load_stack(process, record)}, text_of(record, "name") ?: "?", text_of(record, "value")};
+        return true;
+    case RECORD_open_failed:
+        *APPEND(process->failed_opens, NEW(struct failed_open)) = (struct failed_open){text_of(record, "path") ?: "?", number_of(record, "errno")};
+        return true;
+    case RECORD_spawn:
+        load_child(loading, record);
+        return true;
+    case RECORD_reaped:
+        each(child, process->children)
+            if (child->pid == number_of(record, "pid") && child->end == UNKNOWN)
+                child->end = loading->time;
         return true;
     default:
         return false;

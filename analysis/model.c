@@ -38,14 +38,24 @@ bool has_names(const struct process *process)
     return false;
 }
 
+bool is_driver_request(const struct process *process, const struct load_request *request)
+{
+    return request->time > process->forked_at && starts_with(file_name(request->name), "libcuda.so") &&
+           !(request->caller && starts_with(file_name(request->caller->path), "libnvidia-ml"));
+}
+
+bool is_driver_call(const struct call *call)
+{
+    return !call->inherited && call->class != CLASS_NVML && call->class != CLASS_COMPILE;
+}
+
 bool looked_for_cuda(const struct process *process)
 {
     each(call, process->calls)
-        if (!call->inherited)
+        if (is_driver_call(call))
             return true;
     each(request, process->requests)
-        if (request->time > process->forked_at &&
-            starts_with(file_name(request->name), "libcuda.so"))
+        if (is_driver_request(process, request))
             return true;
     return false;
 }

@@ -51,6 +51,8 @@ struct device_symbol {
     const char *symbol, *name, *file;
     int64_t line, bytes;
     bool zero_filled;
+    bool empty; // a kernel that does nothing but exit
+    const char *unit; // the source file that it was compiled in
 };
 
 typedef LIST(struct device_symbol) symbol_list;
@@ -102,7 +104,12 @@ enum call_class {
     CLASS_COPY,
     CLASS_LAUNCH,
     CLASS_GRAPH,
-    CLASS_WAIT,
+    CLASS_WAIT, CLASS_NVML, CLASS_COMPILE, CLASS_TOO_LATE,
+};
+
+// Requests of one kind that the driver made of its kernel module.
+struct system_call {
+    int64_t request, class, count, ns;
 };
 
 struct call {
@@ -117,8 +124,12 @@ struct call {
     bool gpu_reported, between_host_and_device;
     uint64_t handle, image_address, saved_as;
     const struct library *image_library, *caller;
-    const char *path;
+    const char *path, *symbol; // `symbol` is the kernel that a failed look-up asked for
     struct image *image;
+    int64_t gpu_bytes, host_bytes; // what the driver allocated in it, less what it freed
+    int64_t registers, max_threads, local_bytes;
+    LIST(struct system_call) system_calls;
+    LIST(int64_t) gpu_allocations;
     struct call *shares_correlation; // the call before it in the same runtime call
 };
 
@@ -127,7 +138,7 @@ struct context {
     int64_t device, architecture, destroyed;
     const char *gpu, *uuid;
     bool primary;
-    int64_t internal_launches, memory;
+    int64_t internal_launches, memory, stack_limit, resident_threads;
 };
 
 struct jit {
@@ -174,6 +185,22 @@ struct event {
     struct stack *stack;
 };
 
+struct variable_change {
+    struct event event;
+    const char *name, *value;
+};
+
+struct failed_open {
+    const char *path;
+    int64_t error;
+};
+
+struct child {
+    const char *program, *untraced; // `untraced` says why the preload did not reach it
+    int64_t pid, start, end;
+    bool uncertain;
+};
+
 struct launch_totals {
     int64_t application, failed, captured, graphs;
     int64_t internal, unattributed, explained;
@@ -204,7 +231,7 @@ struct process {
     LIST(struct load_request) requests;
     LIST(struct call) calls, failures;
     struct map calls_by_id;
-    struct call *init;
+    struct call *init, *inherited_init;
     LIST(struct context) contexts;
     LIST(struct image) images; // those that the program handed to the driver
     module_list modules;
@@ -220,6 +247,10 @@ struct process {
     LIST(struct source) sources;
     LIST(struct waiting_thread) waits;
     LIST(struct event) forks;
+    LIST(struct variable_change) variable_changes;
+    LIST(struct failed_open) failed_opens;
+    LIST(struct child) children;
+    const struct child *untraced; // set if this trace is only a note that the process had none
 
     struct launch_totals launches;
 };
@@ -242,6 +273,8 @@ bool modules_are_known(const struct process *process);
 // When that ended, or INT64_MAX.
 int64_t modules_watched_until(const struct process *process);
 bool has_names(const struct process *process);
+bool is_driver_request(const struct process *process, const struct load_request *request);
+bool is_driver_call(const struct call *call);
 bool looked_for_cuda(const struct process *process);
 const char *variable_of(const struct process *process, const char *name);
 const char *program_name(const struct process *process);

@@ -11,6 +11,11 @@ int gpu_architecture(const struct process *process)
                : 0;
 }
 
+const char *gencode_advice(const struct process *process)
+{
+    return format("Build it with -gencode arch=compute_%d,code=sm_%d.", gpu_architecture(process), gpu_architecture(process));
+}
+
 static void load_symbols(symbol_list *list, const json_t *answers)
 {
     each_element(answer, answers)
@@ -22,7 +27,7 @@ static void load_symbols(symbol_list *list, const json_t *answers)
                                    text_of(answer, "file"),
                                    number_of(answer, "line"),
                                    number_of(answer, "bytes"),
-                                   flag_of(answer, "zero_filled")};
+                                   flag_of(answer, "zero_filled"), flag_of(answer, "empty"), text_of(answer, "unit")};
     }
 }
 
@@ -134,6 +139,7 @@ static void find_declarations(const struct process *process, struct module *modu
                                                          image->address, variable->symbol);
         variable->file = text_of(answer, "file");
         variable->line = number_of(answer, "line");
+        variable->unit = text_of(answer, "unit");
     }
 }
 
@@ -152,8 +158,9 @@ static void infer_unwatched_modules(struct process *process)
 
 void tie_modules_to_images(struct process *process)
 {
+    bool inspect = looked_for_cuda(process);
     each(library, process->libraries)
-        if (!library->own && looked_for_cuda(process))
+        if (!library->own && inspect)
             inspect_library(process, library);
     each(call, process->calls) {
         if (call->class != CLASS_LOAD || !call->returned)
@@ -232,6 +239,14 @@ int64_t jit_count(const struct process *process, const char *operation)
     each(jit, process->jits)
         count += same_text(jit->operation, operation);
     return (cupti && cupti->working) || !process->init || process->init->result ? count : UNKNOWN;
+}
+
+int64_t module_time(const struct process *process)
+{
+    int64_t time = process->lazy_load_ns;
+    each(image, process->images)
+        time += image->load->ns > 0 ? image->load->ns : 0;
+    return time;
 }
 
 int64_t jit_time(const struct process *process)

@@ -20,7 +20,10 @@ struct unloaded_code find_unloaded_code(const struct process *process);
 bool takes_zero_fill_kernel(const struct device_symbol *variable);
 int64_t zero_fill_count(const struct image *image);
 int gpu_architecture(const struct process *process);
+const char *gencode_advice(const struct process *process);
 
 // The number of modules that the driver compiled, or took from its cache; UNKNOWN without CUPTI.
 int64_t jit_count(const struct process *process, const char *operation);
+// In load calls, JIT included, and in lazy loading.
+int64_t module_time(const struct process *process);
 int64_t jit_time(const struct process *process);

@@ -16,6 +16,12 @@ static bool is_c_library(const struct frame *frame)
            is_in(frame, "libdl") || is_in(frame, "ld-");
 }
 
+// The Python frames say what these are doing.
+static bool is_interpreter(const struct frame *frame)
+{
+    return is_in(frame, "python") || is_in(frame, "libpython") || is_in(frame, "libffi") || is_in(frame, "_ctypes");
+}
+
 static void resolve_frame(const struct process *process, struct stack *stack, struct frame *raw)
 {
     const json_t *answers =
@@ -39,12 +45,16 @@ const frame_list *stack_frames(const struct process *process, struct stack *stac
         return &none;
     if (!stack->is_resolved) {
         stack->is_resolved = true;
+        bool has_python = false;
         each(raw, stack->raw)
-            resolve_frame(process, stack, raw);
+            has_python |= raw->python;
+        each(raw, stack->raw)
+            if (!has_python || !is_interpreter(raw))
+                resolve_frame(process, stack, raw);
         // The outermost frame is _start, or the C library's start of a thread.
         frame_list *frames = &stack->resolved;
         size_t count = frames->count;
-        if (count > 2 && is_c_library(frames->items[count - 2]))
+        if (count > 2 && !has_python && is_c_library(frames->items[count - 2]))
             count--;
         while (count > 1 && is_c_library(frames->items[count - 1]))
             count--;
@@ -120,6 +130,21 @@ struct trigger find_stack_trigger(const struct process *process, struct stack *s
     return trigger;
 }
 
+frame_list shown_frames(const struct process *process, struct stack *stack)
+{
+    const frame_list *frames = stack_frames(process, stack);
+    struct trigger trigger = find_stack_trigger(process, stack);
+    frame_list shown = {0};
+    bool past_site = false;
+    for (size_t i = trigger.first_frame; i < frames->count; i++) {
+        struct frame *frame = frames->items[i];
+        past_site |= frame == trigger.site;
+        if (i == trigger.first_frame || (past_site && (frame->function || !is_c_library(frame)) && !starts_with(frame->function ?: "", "_GLOBAL__sub_I_tmpxft")))
+            APPEND(shown, frame);
+    }
+    return shown;
+}
+
 // CUPTI starts inside cuInit, so it first names the runtime call in the driver call after that.
 static const char *api_of_next_call(const struct process *process, const struct call *call)
 {
@@ -151,8 +176,7 @@ const struct call *first_cuda_call(const struct process *process)
     if (process->init)
         return process->init;
     each(request, process->requests) {
-        if (request->time > process->forked_at &&
-            starts_with(file_name(request->name), "libcuda.so")) {
+        if (is_driver_request(process, request)) {
             struct call *search = NEW(struct call);
             *search = (struct call){.name = "dlopen",
                                     .time = request->time,
@@ -165,9 +189,23 @@ const struct call *first_cuda_call(const struct process *process)
     return NULL;
 }
 
+const char *import_chain(const struct process *process, struct stack *stack)
+{
+    const char *chain = NULL;
+    const frame_list *frames = stack_frames(process, stack);
+    each(frame, *frames)
+        if (frame->python && same_text(frame->function, "<module>"))
+            chain = join(place_text(frame->file, frame->line), " > ", chain);
+    return chain && strstr(chain, " > ") ? chain : NULL;
+}
+
 const char *place_text(const char *file, int64_t line)
 {
-    return file && line > 0 ? format("%s:%ld", header_name(file), line) : header_name(file);
+    const char *name = header_name(file);
+    if (same_text(name, "__init__.py") && name - file > 1) // say whose
+        for (name--; name > file && name[-1] != '/';)
+            name--;
+    return name && line > 0 ? format("%s:%ld", name, line) : name;
 }
 
 const char *frame_text(const struct frame *frame)

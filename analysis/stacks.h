@@ -17,6 +17,9 @@ struct trigger {
 struct trigger find_trigger(const struct process *process, const struct call *call);
 struct trigger find_stack_trigger(const struct process *process, struct stack *stack);
 
+// From the API function outwards, without the frames of nvcc's stubs, the loader and the C library.
+frame_list shown_frames(const struct process *process, struct stack *stack);
+
 // The call that made the process look for CUDA, even if it never got as far as cuInit; or NULL.
 const struct call *first_cuda_call(const struct process *process);
 
@@ -26,6 +29,9 @@ const char *frame_text(const struct frame *frame);
 // "cudaMalloc in main (app.cu:5)"
 const char *trigger_text(const struct process *process, const struct call *call);
 const char *site_text(const struct trigger *trigger);
+
+// "train.py:3 > mylib/__init__.py:1", or NULL if the stack is not inside an import.
+const char *import_chain(const struct process *process, struct stack *stack);
 
 // "app.cu:5"
 const char *place_text(const char *file, int64_t line);

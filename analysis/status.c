@@ -3,6 +3,11 @@
 #include "analysis/libraries.h"
 #include "util/units.h"
 
+const char *process_label(const struct process *process)
+{
+    return process->rank == UNKNOWN ? format("%s (pid %ld)", program_name(process), process->pid) : format("rank %ld", process->rank);
+}
+
 const char *state_name(const struct process *process)
 {
     static const char *const names[] = {"running", "exited", "killed", "replaced"};
@@ -37,7 +42,7 @@ const char *state_text(const struct process *process)
     case PROCESS_EXITED:
         return format("exited with status %s", count_text(process->status));
     case PROCESS_REPLACED:
-        return "replaced by exec";
+        return "went on as another program";
     case PROCESS_KILLED:
         return process->signal > 0 ? format("killed by signal %ld%s", process->signal, where)
                                    : format("killed%s", where);

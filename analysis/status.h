@@ -3,6 +3,9 @@
 
 #include "analysis/model.h"
 
+// "rank 3" or "app (pid 42)"
+const char *process_label(const struct process *process);
+
 const char *state_name(const struct process *process);
 
 // "killed by SIGKILL in cuInit", "still running", "exited with status 1"

@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/render.h"
 #include "cli/terminal.h"
-#include "trace/settings.h"
 
 static const char help[] =
     "Usage: ctxtrace report [DIR]... [OPTION]...\n"
@@ -11,7 +10,10 @@ static const char help[] =
     "  --launches        list the kernels, and each internal launch\n"
     "  --libraries       list the host libraries in load order\n"
     "  --modules         list the device modules\n"
+    "  --headers         list what each header brings to start-up\n"
+    "  --ledger          itemise start-up's time and GPU memory\n"
     "  --json            print everything as JSON\n"
+    "  --html FILE       write a page with a timeline\n"
     "  --rank N          show only this rank\n"
     "  --pid N           show only this process\n" READING_HELP "\n"
     "Examples:\n"
@@ -20,11 +22,11 @@ static const char help[] =
 
 int command_report(int argc, char **argv)
 {
-    enum { JSON = 'j', RANK = 'r', PID = 'p' };
+    enum { JSON = 'j', HTML = 'H', RANK = 'r', PID = 'p' };
     static const struct option options[] = {{"launches", no_argument, NULL, VIEW_LAUNCHES},
                                             {"libraries", no_argument, NULL, VIEW_LIBRARIES},
                                             {"modules", no_argument, NULL, VIEW_MODULES},
-                                            {"json", no_argument, NULL, JSON},
+                                            {"headers", no_argument, NULL, VIEW_HEADERS}, {"ledger", no_argument, NULL, VIEW_LEDGER}, {"json", no_argument, NULL, JSON}, {"html", required_argument, NULL, HTML},
                                             {"rank", required_argument, NULL, RANK},
                                             {"pid", required_argument, NULL, PID},
                                             READING_OPTIONS};
@@ -32,11 +34,14 @@ int command_report(int argc, char **argv)
     int64_t rank = UNKNOWN, pid = UNKNOWN;
     unsigned views = 0;
     bool json = false;
+    const char *html = NULL;
     for (int option; (option = next_option(argc, argv, "", options, help, EXIT_TROUBLE)) != -1;) {
         if (option <= ALL_VIEWS)
             views |= option;
         else if (option == JSON)
             json = true;
+        else if (option == HTML)
+            html = optarg;
         else if (option == RANK)
             rank = count_argument("--rank", optarg);
         else if (option == PID)
@@ -45,14 +50,20 @@ int command_report(int argc, char **argv)
             take_reading_option(&reading, option);
     }
 
-    char *fallback = DEFAULT_OUTPUT;
-    struct walk walk = optind < argc ? open_run(&reading, argv + optind, argc - optind)
-                                     : open_run(&reading, &fallback, 1);
+    struct walk walk = open_run(&reading, argv + optind, argc - optind);
     walk.rank = rank;
     walk.pid = pid;
-    size_t shown = json ? render_json(&walk, stdout) : render_run(&walk, views ?: VIEW_SUMMARY);
+    size_t shown = 0;
+    if (html) {
+        FILE *page = create_output(html);
+        shown = render_html_report(&walk, page);
+        close_output(page, html);
+    }
+    if (json || views || !html)
+        shown = json ? render_json(&walk, stdout) : render_run(&walk, views ?: VIEW_SUMMARY);
+    bool found = shown || json_array_size(walk.untraced);
     close_run(&walk);
-    if (!shown)
+    if (!found)
         quit(EXIT_TROUBLE, "%s has no readable trace%s", walk.run.folder,
              rank != UNKNOWN  ? format(" of rank %ld", rank)
              : pid != UNKNOWN ? format(" of pid %ld", pid)

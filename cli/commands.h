@@ -7,7 +7,11 @@
 
 #define COMMANDS(X)                                   \
     X(run, "record a program, then print its report") \
-    X(report, "explain a recorded run")
+    X(report, "explain a recorded run") \
+    X(diff, "say what differs between two runs, and why") \
+    X(check, "fail if a program breaks a rule about CUDA's start-up") \
+    X(export, "write a run as a Perfetto trace, or as a baseline for diff") \
+    X(doctor, "say what would work on this machine")
 
 #define X(name, summary) int command_##name(int argc, char **argv);
 COMMANDS(X)
@@ -26,13 +30,14 @@ int64_t count_argument(const char *option, const char *text);
 enum { OPTION_UNTIL = 1000, OPTION_SYSROOT, OPTION_DEPS };
 #define READING_OPTIONS                                                                         \
     {"until", required_argument, NULL, OPTION_UNTIL},                                           \
-        {"sysroot", required_argument, NULL, OPTION_SYSROOT}, {"help", no_argument, NULL, 'h'}, \
+        {"sysroot", required_argument, NULL, OPTION_SYSROOT}, {"deps", required_argument, NULL, OPTION_DEPS}, {"help", no_argument, NULL, 'h'}, \
     {                                                                                           \
         0                                                                                       \
     }
 #define READING_HELP                                                      \
     "  --until SECONDS   look only at that much of each process's life\n" \
-    "  --sysroot DIR     find the traced binaries under DIR, as for a container\n"
+    "  --sysroot DIR     find the traced binaries under DIR, as for a container\n" \
+    "  --deps FILE       take the headers that were read from this nvcc -M output\n"
 
 struct reading {
     struct resolver_options resolver;
@@ -44,9 +49,16 @@ struct reading {
     }
 void take_reading_option(struct reading *reading, int option);
 
-// Quits if the paths hold no run.
+// With no paths it opens the default folder. Quits if there is no run.
 struct walk open_run(const struct reading *reading, char *const *paths, size_t count);
 void close_run(struct walk *walk);
+
+// Names on stderr what a walk could not read, and quits if it found no process.
+void complain_of_gaps(const struct walk *walk, size_t processes);
+
+// Each quits if the file cannot be written.
+FILE *create_output(const char *path);
+void close_output(FILE *file, const char *path);
 
 // Quits unless all of stdout was written.
 void finish_output(void);

@@ -28,7 +28,9 @@ static void print_help(FILE *out)
           "\n"
           "Examples:\n"
           "  ctxtrace run -- ./app\n"
-          "  LD_PRELOAD=$(ctxtrace --print-lib) ./app\n",
+          "  LD_PRELOAD=$(ctxtrace --print-lib) ./app\n"
+          "  ctxtrace diff before after\n"
+          "  ctxtrace check --no-init -- python -c 'import mylib'\n",
           out);
 }
 

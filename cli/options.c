@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "symbols/depfile.h"
 #include "trace/settings.h"
 
 static size_t edit_distance(const char *a, const char *b)
@@ -39,9 +40,10 @@ const char *suggestion(const char *typed, const text_list *names)
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
                 const char *help, int status)
 {
+    int mode = (int)strspn(letters, "+-");
     opterr = 0;
     int option = getopt_long(
-        argc, argv, format("%s:%sh", *letters == '+' ? "+" : "", letters + (*letters == '+')),
+        argc, argv, format("%.*s:%sh", mode, letters, letters + mode),
         options, NULL);
     if (option == 'h') {
         fputs(help, stdout);
@@ -71,6 +73,19 @@ int64_t count_argument(const char *option, const char *text)
     return (int64_t)count;
 }
 
+static void read_depfile(struct reading *reading, const char *path)
+{
+    struct buffer content = {0};
+    const char *problem = read_text_file(path, &content), *text = content.data;
+    problem = problem ?: check_encoding(&text, content.length);
+    rule_list rules = parse_depfile(problem ? "" : text);
+    if (!rules.count)
+        quit(EXIT_TROUBLE, "--deps %s: %s", path, problem ?: "it holds no rule; make it with nvcc -M");
+    each(files, rules)
+        APPEND(reading->resolver.depfiles, files);
+    buffer_free(&content);
+}
+
 void take_reading_option(struct reading *reading, int option)
 {
     uint64_t nanoseconds;
@@ -83,13 +98,15 @@ void take_reading_option(struct reading *reading, int option)
         if (stat(optarg, &status) != 0 || !S_ISDIR(status.st_mode))
             quit(EXIT_TROUBLE, "--sysroot %s is not a folder", optarg);
         reading->resolver.sysroot = optarg;
+    } else if (option == OPTION_DEPS) {
+        read_depfile(reading, optarg);
     }
 }
 
 struct walk open_run(const struct reading *reading, char *const *paths, size_t count)
 {
     struct walk walk = {.rank = UNKNOWN, .pid = UNKNOWN, .progress = show_progress};
-    const char *problem = find_run(&walk.run, paths, count);
+    const char *problem = find_run(&walk.run, count ? paths : (char *[]){DEFAULT_OUTPUT}, count ?: 1);
     if (problem)
         quit(EXIT_TROUBLE, "%s", problem);
     walk.loading =
@@ -97,10 +114,36 @@ struct walk open_run(const struct reading *reading, char *const *paths, size_t c
     return walk;
 }
 
+void complain_of_gaps(const struct walk *walk, size_t processes)
+{
+    if (walk->run.note)
+        complain("%s", walk->run.note);
+    each_element(note, walk->skipped)
+        complain("skipped %s", json_string_value(note));
+    each_element(note, walk->untraced)
+        complain("%s", json_string_value(note));
+    if (!processes)
+        quit(EXIT_TROUBLE, "%s has no readable trace", walk->run.folder);
+}
+
 void close_run(struct walk *walk)
 {
     resolver_close(walk->loading.resolver);
-    json_decref(walk->skipped);
+    release_walk(walk);
+}
+
+FILE *create_output(const char *path)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        quit(EXIT_TROUBLE, "cannot write %s: %s", path, strerror(errno));
+    return file;
+}
+
+void close_output(FILE *file, const char *path)
+{
+    if (ferror(file) | fclose(file))
+        quit(EXIT_TROUBLE, "cannot write %s: %s", path, strerror(errno));
 }
 
 void finish_output(void)

@@ -118,6 +118,7 @@ void record_command(struct recording *recording, char **command)
         sigdelset(&signals, left_alone[i]);
     sigprocmask(SIG_BLOCK, &signals, &original_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_action);
+    fflush(NULL);
     pid_t child = pipe2(exec_failed, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0)
         quit(recording->failure_status, "cannot start %s: %s", command[0], strerror(errno));

@@ -1,36 +1,53 @@
 // Writes each process as it is read, so that a large job never sits in memory whole.
-#include "cli/process_json.h"
+#include <stdlib.h>
+
+#include "analysis/report_json.h"
 #include "cli/render.h"
 
 struct document {
     FILE *out;
     size_t processes;
-    json_t *findings;
+    FILE *findings; // as text, which is a tenth the size of the objects
+    size_t finding_count;
 };
 
-static void write_process(struct process *process, void *data)
+static void write_finding(struct document *document, json_t *finding)
+{
+    fputs(document->finding_count++ ? ",\n" : "\n", document->findings);
+    write_json(finding, document->findings);
+}
+
+static void write_process(struct process *process, const struct findings *findings, void *data)
 {
     struct document *document = data;
-    fputs(document->processes++ ? ",\n" : "{\"format\": 1,\n\"processes\": [\n", document->out);
+    fputs(document->processes++ ? ",\n" : "\n", document->out);
     write_json(process_json(process), document->out);
-    struct findings findings = find_findings(process);
-    each(finding, findings.list)
-        json_array_append_new(document->findings, finding_json(process, finding));
+    each(finding, findings->list)
+        write_finding(document, finding_json(process, finding));
+}
+
+static void write_member(FILE *out, const char *key, json_t *value)
+{
+    fprintf(out, ",\n\"%s\": ", key);
+    write_json(value, out);
 }
 
 size_t render_json(struct walk *walk, FILE *out)
 {
-    struct document document = {out, 0, json_array()};
-    if (!walk_run(walk, write_process, &document)) {
-        json_decref(document.findings);
-        return 0;
-    }
-    fputs("],\n\"findings\": ", out);
-    write_json(document.findings, out);
-    fputs(",\n\"skipped\": ", out);
-    write_json(json_incref(walk->skipped), out);
-    fputs(",\n\"note\": ", out);
-    write_json(json_text(walk->run.note), out);
+    char *findings = NULL;
+    struct document document = {out, 0, open_memstream(&findings, &(size_t){0})};
+    fputs("{\"format\": 1,\n\"processes\": [", out);
+    struct job job = gather_job(walk, write_process, &document);
+    each_element(finding, job.job_findings)
+        write_finding(&document, json_incref(finding));
+    fclose(document.findings);
+    fprintf(out, "],\n\"findings\": [%s]", findings);
+    free(findings);
+    write_member(out, "job", job.members.count > 1 || job.size > 1 ? job_json(&job) : json_null());
+    write_member(out, "untraced", json_incref(walk->untraced));
+    write_member(out, "skipped", json_incref(walk->skipped));
+    write_member(out, "note", json_text(walk->run.note));
     fputs("}\n", out);
+    release_job(&job);
     return document.processes;
 }

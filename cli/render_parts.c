@@ -29,12 +29,11 @@ void render_kernel(const struct kernel *kernel)
 
 void render_stack(const struct process *process, struct stack *stack, size_t most)
 {
-    const frame_list *frames = stack_frames(process, stack);
-    size_t first = find_stack_trigger(process, stack).first_frame;
-    for (size_t i = first; i < frames->count && i - first < most; i++)
-        styled(DIM, "    at %s", frame_text(frames->items[i]));
-    if (frames->count - first > most)
-        styled(DIM, "    and %zu more frames: --json", frames->count - first - most);
+    frame_list frames = shown_frames(process, stack);
+    for (size_t i = 0; i < frames.count && i < most; i++)
+        styled(DIM, "    at %s", frame_text(frames.items[i]));
+    if (frames.count > most)
+        styled(DIM, "    and %s: --json", plural((int64_t)(frames.count - most), "more frame", "more frames"));
 }
 
 void render_finding(const struct process *process, const struct finding *finding)

@@ -1,6 +1,8 @@
 // The default report: one screen, the answer first.
 #include "analysis/attribution.h"
+#include "analysis/driver_state.h"
 #include "analysis/launches.h"
+#include "analysis/ledger.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
 #include "analysis/stacks.h"
@@ -28,9 +30,13 @@ void render_title(const struct process *process)
 static void render_start(const struct process *process)
 {
     const struct call *first = first_cuda_call(process);
+    if (!first && process->inherited_init) {
+        line("Forked from pid %ld, which had started CUDA by %s", process->parent, trigger_text(process, process->inherited_init));
+        return;
+    }
     if (!first) {
         line("CUDA was never started%s.",
-             driver_library(process) ? ", though libcuda is loaded" : "");
+             has_initialised_nvml(process) ? ", though NVML was" : driver_library(process) ? ", though libcuda is loaded" : "");
         return;
     }
     const char *phase = first->stack ? first->stack->phase : NULL;
@@ -42,6 +48,9 @@ static void render_start(const struct process *process)
                                                    : "started";
     line("CUDA %s by %s,%s %s after start", verb, trigger_text(process, first),
          *when ? format("%s,", when) : "", duration_text(since_start(process, first->time)));
+    const char *chain = import_chain(process, first->stack);
+    if (chain)
+        line("  while importing %s", chain);
     if (!process->init)
         line("cuInit was never called.");
 }
@@ -58,11 +67,15 @@ static const char *call_outcome(const struct call *call)
                            : NULL;
 }
 
+static const char *largest_part(struct ledger ledger, const char *(*amount_text)(int64_t))
+{
+    const struct ledger_row *row = FIRST(ledger.rows);
+    return row && !row->is_remainder ? format("%s %s%s", amount_text(row->amount), row->label, row->inferred ? " (inferred)" : "") : NULL;
+}
+
 static void render_module_cost(const struct process *process)
 {
-    int64_t time = process->lazy_load_ns, bytes = 0, in_creation = 0;
-    each(image, process->images)
-        time += image->load->ns > 0 ? image->load->ns : 0;
+    int64_t time = module_time(process), bytes = 0, in_creation = 0;
     each(module, process->modules) {
         bytes += module->bytes + (module->variable_bytes > 0 ? module->variable_bytes : 0);
         in_creation += module->call && module->call->class == CLASS_CONTEXT;
@@ -83,17 +96,19 @@ static void render_costs(const struct process *process)
         return;
     paragraph();
     if (process->init)
-        cost_row("cuInit", duration_text(process->init->ns), NULL, call_outcome(process->init));
+        cost_row("cuInit", duration_text(process->init->ns), NULL, call_outcome(process->init) ?: largest_part(time_ledger(process->init), duration_text));
     size_t shown = 0;
     each(context, process->contexts)
         if (shown++ < 8)
             cost_row(format("context on GPU %ld", context->device),
-                     duration_text(context->call->ns), size_text(context->memory), NULL);
+                     duration_text(context->call->ns), size_text(context->memory), largest_part(context_memory_ledger(context), size_text));
     if (process->contexts.count > 8)
         line("  and %zu more contexts", process->contexts.count - 8);
     render_module_cost(process);
-    cost_row(
-        "ctxtrace itself",
+    struct ledger cold_start = cold_start_ledger(process);
+    if (cold_start.total > 2000000000)
+        cost_row("whole cold start", duration_text(cold_start.total), NULL, "see --ledger");
+    cost_row("ctxtrace itself",
         duration_text(process->own_ns == UNKNOWN ? UNKNOWN : process->own_ns + process->write_ns),
         NULL, NULL);
 }
@@ -178,13 +193,18 @@ static void render_application(const struct process *process)
             render_kernel(kernel);
 }
 
-static void render_failures(const struct process *process)
+// The runtime's own failure follows the driver's, and has the name that the program knows.
+static bool is_repeated_by_runtime(struct process *process, const struct call *call)
+{
+    const struct call *next = call_with_id(process, call->id + 1);
+    return call->class != CLASS_RUNTIME && next && next->class == CLASS_RUNTIME && next->tid == call->tid;
+}
+
+static void render_failures(struct process *process)
 {
     text_list failures = {0};
-    // The runtime's own failure follows the driver's, and has the name that the program knows.
     each(call, process->failures)
-        if (call != process->init &&
-            !(call->api && call->class != CLASS_RUNTIME && process->window_end == UNKNOWN))
+        if (call != process->init && !is_repeated_by_runtime(process, call))
             add_once(&failures, format("%s failed: %s (%ld)", trigger_text(process, call),
                                        result_meaning(call->result), call->result));
     paragraph();

@@ -1,5 +1,6 @@
 // The --launches, --modules and --libraries views.
 #include "analysis/attribution.h"
+#include "analysis/headers.h"
 #include "analysis/launches.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
@@ -99,16 +100,46 @@ void render_modules(const struct process *process)
     render_unloaded(process);
 }
 
+static const char *counted(const char *list, int64_t count, const char *one, const char *many)
+{
+    return join(list, ", ", count ? plural(count, one, many) : NULL);
+}
+
+static void render_header(const struct process *process, const struct header_cost *cost)
+{
+    const char *brings = counted(NULL, cost->launches, "internal launch (inferred)", "internal launches (inferred)");
+    brings = counted(brings, cost->launches_if_loaded, "launch if loaded (inferred)", "launches if loaded (inferred)");
+    brings = join(counted(brings, cost->variables, "device variable", "device variables"), " of ", cost->variables ? size_text(cost->variable_bytes) : NULL);
+    brings = counted(counted(brings, cost->kernels, "kernel", "kernels"), cost->constructors, "static constructor", "static constructors");
+    each(library, cost->libraries)
+        brings = join(brings, ", ", format("%s (library %ld)", library_name(library), load_position(process, library)));
+    line("  %s: %s", cost->name, brings ?: "nothing");
+    if (cost->evidence != DECLARED_THERE)
+        styled(DIM, "      %s", join(evidence_text(cost->evidence), "; through ", join_some(&cost->through, 3)));
+}
+
+void render_headers(const struct process *process)
+{
+    struct header_costs costs = find_header_costs(process);
+    paragraph();
+    styled(BOLD, "What headers bring to start-up");
+    each(cost, costs.list)
+        render_header(process, cost);
+    if (costs.lacks_debug_information)
+        line("  Building with -g would give each header and line.");
+    else if (!costs.list.count)
+        line("  Nothing that the debug information shows.");
+}
+
 void render_libraries(const struct process *process)
 {
     paragraph();
     styled(BOLD, "Host libraries in load order, with their constructors' order and own time");
-    size_t number = 0;
     each(library, process->libraries) {
         if (!is_programs_library(process, library) && library != FIRST(process->libraries))
             continue;
         bool ran = library->constructor_order != UNKNOWN;
-        line("%4zu  %s %s %s  %s", number++, left(shortened(library_name(library), 28), 28),
+        line("%4ld  %s %s %s  %s", load_position(process, library), left(shortened(library_name(library), 28), 28),
              right(ran ? count_text(library->constructor_order) : "-", 3),
              right(ran ? duration_text(library->constructor_ns) : "-", 7),
              shortened(how_loaded(process, library) ?: "unknown", 32));

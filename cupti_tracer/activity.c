@@ -65,8 +65,6 @@ static void record_kernel(const kernel_record *kernel)
     struct buffer *out =
         begin_timed(RECORD_gpu_time, kernel->correlationId, kernel->start, kernel->end);
     put_int(out, "grid_id", kernel->gridId);
-    if (kernel->localMemoryPerThread)
-        put_int(out, "local_bytes", kernel->localMemoryPerThread);
     record_end(BATCHED);
 }
 

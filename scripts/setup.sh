@@ -10,7 +10,7 @@ cd "$root"
 build_packages=(gcc g++ meson ninja-build pkg-config python3-venv uthash-dev libjansson-dev
     libdw-dev libelf-dev libzstd-dev liblz4-dev)
 test_packages=(libcmocka-dev libboost-thread-dev libboost-mpi-dev openmpi-bin libopenmpi-dev
-    bubblewrap)
+    mpich libmpich-dev bubblewrap procps libjemalloc2 chromium man-db zsh)
 
 install_packages() {
     local missing=() package sudo=()

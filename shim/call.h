@@ -12,17 +12,27 @@ struct call {
     void *target;
     const uint64_t *arguments;
     const void *caller;
-    uint64_t id, start, end;
-    CUresult result;
     CUstream stream;
-    CUcontext context;
-    int device; // -1 where unknown
-    uint32_t correlation;
-    bool in_window, captured, loaded_module, named_launch, joined_context;
-    unsigned foreign_ids; // grid ids that it took for something other than a launch
     const struct function *function;
+    CUresult result;
+    int device; // -1 where unknown
+    bool captured;
+
+    // The rest is cleared only for a call that may be recorded; see prepare_for_recording.
+    uint64_t id, start, end, write_nanoseconds;
+    CUcontext context;
+    uint32_t correlation;
+    unsigned foreign_ids; // grid ids that it took for something other than a launch
+    bool in_window, loaded_module, named_launch, joined_context, memory_unread;
     struct span *span;
+    struct itemised *itemised;
+    int64_t gpu_bytes, host_bytes; // what the driver allocated in it, less what it freed
 };
+
+static inline void prepare_for_recording(struct call *call)
+{
+    memset(&call->id, 0, sizeof *call - offsetof(struct call, id));
+}
 
 static inline uint64_t call_subject(const struct call *call)
 {

@@ -11,7 +11,7 @@
 #include "shim/record.h"
 #include "shim/window.h"
 
-enum { MAX_CONTEXTS = 256, NO_DEVICE = -1, SEVERAL_DEVICES = -2 };
+enum { MAX_CONTEXTS = 256 };
 
 // Long enough for a time slice on a GPU that other processes share.
 #define MARKER_PATIENCE MILLISECONDS(100)
@@ -35,7 +35,7 @@ struct device {
 static struct context contexts[MAX_CONTEXTS];
 static _Atomic unsigned contexts_used, live_contexts;
 static struct device devices[MAX_DEVICES];
-static _Atomic int only_device = NO_DEVICE;
+HOT _Atomic int only_device = NO_DEVICE;
 
 #define each(context) \
     for (struct context *context = contexts; context < contexts + contexts_used; context++)
@@ -61,12 +61,11 @@ unsigned live_context_count(void)
     return live_contexts;
 }
 
-void locate_call(struct call *call, bool need_context)
+void locate_call(struct call *call)
 {
     call->device = atomic_load_explicit(&only_device, memory_order_relaxed);
-    if (call->device != SEVERAL_DEVICES && !need_context)
-        return;
     self.depth++;
+    call->context = NULL;
     if (call->entry->traits & QUEUES && (uintptr_t)call->stream > (uintptr_t)CU_STREAM_PER_THREAD)
         driver.stream_context(call->stream, &call->context);
     else
@@ -104,11 +103,11 @@ static struct late_totals enter_late_work(int device)
 static void read_grid_counter(struct context *context, enum counter_reading reading)
 {
     struct late_totals before = enter_late_work(context->device);
-    if (reading == IF_NEEDED && !counter_needs_marker(context->device))
+    if (reading != AFTER_CREATION && !counter_needs_marker(context->device))
         return;
     struct span read = {.name = "marker", .device = context->device, .awaits_id = true};
     struct span *span = counter_enter(&read);
-    read.ids = marker_read(&context->marker, MARKER_PATIENCE, &read.grid_id);
+    read.ids = marker_read(&context->marker, reading != BEFORE_TEARDOWN, MARKER_PATIENCE, &read.grid_id);
     read.awaits_id = false;
     names_collect(NULL);
     // Launches after the window have no spans, so only these totals show one beside the marker.
@@ -149,10 +148,15 @@ static void record_context(const struct context *context, const struct call *cal
 {
     char name[128] = "";
     CUuuid uuid;
-    int major = 0, minor = 0;
+    int major = 0, minor = 0, processors = 0, threads = 0;
+    size_t stack_limit = 0;
     bool has_uuid;
     {
         OWN_WORK;
+        IN_CONTEXT(*(CUcontext *)call->arguments[0]);
+        driver.limit(&stack_limit, CU_LIMIT_STACK_SIZE);
+        driver.device_attribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
+        driver.device_attribute(&threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, context->device);
         driver.device_name(name, sizeof name, context->device);
         has_uuid = driver.device_uuid(&uuid, context->device) == CUDA_SUCCESS;
         driver.device_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
@@ -169,6 +173,10 @@ static void record_context(const struct context *context, const struct call *cal
         put_hex_bytes(out, "uuid", uuid.bytes, sizeof uuid.bytes);
     if (major)
         put_int(out, "architecture", major * 10 + minor);
+    if (stack_limit && processors && threads) {
+        put_int(out, "stack_limit", (int64_t)stack_limit);
+        put_int(out, "resident_threads", (int64_t)processors * threads);
+    }
     record_end(AT_ONCE);
     log_line("context on GPU %d (%s) in %.1f ms, by %s", context->device, name,
              in_milliseconds(call->end - call->start), runtime_api() ?: call->entry->name);
@@ -197,7 +205,7 @@ static void add_context(const struct call *call)
     if (context) {
         *context = created;
         context->handle = handle;
-        read_grid_counter(context, ALWAYS);
+        read_grid_counter(context, AFTER_CREATION);
     }
     counter_settle(SO_FAR);
     end_maintenance();
@@ -215,13 +223,13 @@ static struct context *context_to_destroy(const struct call *call)
 static bool prepare_teardown(struct call *call)
 {
     struct context *context = context_to_destroy(call);
-    if (!context || window_has_finished())
+    if (!context || process_is_past_cuda)
         return false;
     call->context = context->handle;
     names_check_for_faults();
     bool maintaining = begin_maintenance(SECONDS(1));
     if (maintaining) {
-        read_grid_counter(context, IF_NEEDED);
+        read_grid_counter(context, BEFORE_TEARDOWN);
         cupti_flush(false);
         counter_settle(SO_FAR);
     }
@@ -243,7 +251,7 @@ static void finish_teardown(const struct call *call)
              runtime_api() ?: call->entry->name);
     context->handle = NULL;
     live_contexts--;
-    kernels_forget_handles();
+    kernel_generation++;
 }
 
 static bool creates_context(const struct call *call)

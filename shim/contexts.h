@@ -3,19 +3,20 @@
 
 #include "shim/call.h"
 
-// Sets the call's context and device. After the window, with one GPU in use, it sets the device
-// only.
-void locate_call(struct call *call, bool need_context);
+// The one device that has had contexts, or else:
+enum { NO_DEVICE = -1, SEVERAL_DEVICES = -2 };
+extern _Atomic int only_device;
+
+// Sets the call's context and device.
+void locate_call(struct call *call);
 unsigned live_context_count(void);
 
 // Around a call that may create or destroy a context. contexts_before says whether it will.
 bool contexts_before(struct call *call);
 void contexts_after(struct call *call);
 
-enum counter_reading {
-    IF_NEEDED, // only where no kernel's id will cover the latest calls
-    ALWAYS,
-};
+// The last two read only where no kernel's id will cover the latest calls.
+enum counter_reading { AFTER_CREATION, WHILE_IDLE, BEFORE_TEARDOWN };
 
 // The caller holds the maintenance lock, and knows that the GPU is idle or about to be torn down.
 void read_grid_counters(enum counter_reading reading);

@@ -2,6 +2,7 @@
 
 #include "cupti_tracer/tracer.h"
 #include "shim/driver.h"
+#include "shim/header.h"
 #include "shim/images.h"
 #include "shim/kernels.h"
 #include "shim/log.h"
@@ -12,7 +13,7 @@
 #include "trace/results.h"
 
 // For each function; a loop that fails a million times is counted, not listed.
-enum { MAX_FAILURES = 32 };
+enum { MAX_FAILURES = 32, LARGE_RESERVATION = 128 << 20 };
 
 static _Atomic uint64_t last_call_id;
 static _Atomic unsigned failures[EXPORT_SLOTS], runtime_failures;
@@ -82,7 +83,27 @@ static void put_details(struct buffer *out, const struct call *call)
         put_int(out, "bytes", (int64_t)(call_subject(call) & INT64_MAX));
     if (call->entry->kind == CALL_VERSION && !call->result)
         put_int(out, "version", *(const int *)call->arguments[0]);
+    if (call->gpu_bytes && !call->memory_unread)
+        put_int(out, "gpu_bytes", call->gpu_bytes);
+    if (call->host_bytes && !call->memory_unread)
+        put_int(out, "host_bytes", call->host_bytes);
     put_geometry(out, call);
+}
+
+struct kernel_needs {
+    int registers, max_threads, local_bytes;
+};
+
+// These explain a refused launch, or one that made the driver reserve memory.
+static struct kernel_needs needs_of(const struct call *call)
+{
+    static const CUfunction_attribute attributes[] = {CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES};
+    int values[COUNT_OF(attributes)] = {0};
+    OWN_WORK;
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        if (driver.function_attribute(&values[i], attributes[i], (CUfunction)call_subject(call)) != CUDA_SUCCESS)
+            driver.kernel_attribute(&values[i], attributes[i], (CUkernel)call_subject(call), call->device);
+    return (struct kernel_needs){values[0], values[1], values[2]};
 }
 
 static void log_call(const struct call *call)
@@ -106,21 +127,29 @@ void record_call(struct call *call, bool has_stack)
         return;
     struct buffer stack = {0};
     struct code_origin origin = find_code_origin(call);
-    if (notable && !has_stack)
+    bool remarkable = notable || call->gpu_bytes > LARGE_RESERVATION || call->entry->kind == CALL_NVML_INIT;
+    struct kernel_needs needs = remarkable && call->function && call->function->name ? needs_of(call) : (struct kernel_needs){0};
+    if (remarkable && !has_stack && (notable || call->entry->kind != CALL_ALLOCATE))
         capture_stack(&stack);
     call->id = call->id ?: next_call_id();
 
     struct buffer *out = begin_call_record(RECORD_call, call, call->start ?: now());
     if (call->start)
-        put_int(out, "ns", (int64_t)(call->end - call->start));
+        put_int(out, "ns", (int64_t)(call->end - call->start - call->write_nanoseconds));
     if (failed)
         put_int(out, "result", call->result);
     put_details(out, call);
     put_code_origin(out, call, &origin);
+    if (needs.registers) {
+        put_int(out, "registers", needs.registers);
+        put_int(out, "max_threads", needs.max_threads);
+        put_int(out, "local_bytes", needs.local_bytes);
+    }
     put_stack(out, &stack);
     record_end((notable || call->entry->traits & RARE ? AT_ONCE : BATCHED) |
-               (call->entry->kind == CALL_INIT ? INHERITED : 0));
-    if (notable || !failed)
+               (call->entry->kind == CALL_INIT || call->entry->kind == CALL_NVML_INIT ? INHERITED : 0));
+    // The runtime makes such calls itself as it shuts down; only the stack tells them apart.
+    if ((notable || !failed) && call->entry->kind != CALL_GET_CONTEXT)
         log_call(call);
 }
 
@@ -160,6 +189,7 @@ void record_driver(const struct call *init)
     if (module_version.length)
         put_text_span(out, "kernel_module", module_version.data,
                       strcspn(module_version.data, "\n"));
+    put_variables(out);
     record_end(AT_ONCE | INHERITED);
     buffer_free(&module_version);
 }

@@ -9,6 +9,7 @@
 #include "shim/lookup.h"
 #include "shim/names.h"
 #include "shim/record.h"
+#include "shim/system_calls.h"
 #include "shim/window.h"
 
 enum { UNKNOWN_IDS = -1 };
@@ -57,7 +58,7 @@ static inline struct tally *tally_of(struct thread *thread, const struct call *c
     return kernel_tally(thread, handle_is_bad ? NULL : (CUfunction)call_subject(call));
 }
 
-static inline void call_driver(struct thread *thread, struct call *call)
+static inline __attribute__((always_inline)) void call_driver(struct thread *thread, struct call *call)
 {
     enum call_kind kind = call->entry->kind;
     if (kind == CALL_BEGIN_CAPTURE)
@@ -72,7 +73,7 @@ static inline void call_driver(struct thread *thread, struct call *call)
     self.depth--;
 
     if (kind == CALL_UNLOAD)
-        kernels_forget_handles();
+        kernel_generation++;
     else if (kind == CALL_LAUNCH_MULTI_DEVICE)
         counter_note_unwrapped(call->entry->name);
     else if (kind == CALL_BEGIN_CAPTURE
@@ -81,7 +82,7 @@ static inline void call_driver(struct thread *thread, struct call *call)
         active_captures--;
 }
 
-static inline void count_late_call(struct thread *thread, struct call *call)
+static inline __attribute__((always_inline)) void count_late_call(struct thread *thread, struct call *call)
 {
     if (call->entry->traits & KERNEL) {
         struct tally *tally = tally_of(thread, call);
@@ -103,15 +104,17 @@ static inline void count_late_call(struct thread *thread, struct call *call)
 }
 
 // After the window: no clock, no shared lock and no record unless it fails.
-static inline void count_call(struct thread *thread, struct call *call)
+static inline __attribute__((always_inline)) void count_call(struct thread *thread, struct call *call)
 {
-    if (!(call->entry->traits & INERT))
-        locate_call(call, false);
+    call->device = atomic_load_explicit(&only_device, memory_order_relaxed);
+    if (call->device == SEVERAL_DEVICES && !(call->entry->traits & INERT))
+        locate_call(call);
     call_driver(thread, call);
     count_late_call(thread, call);
     set_calling(thread, NULL);
     if (call_failed(call)) {
         KEEP_ERRNO;
+        prepare_for_recording(call);
         record_call(call, false);
     }
 }
@@ -146,7 +149,7 @@ static void leave_span(const struct call *call, bool recorded)
 static bool is_worth_recording(const struct call *call)
 {
     // Without CUPTI nothing shows whether using a kernel loaded its module.
-    bool may_have_loaded = call->loaded_module || call->named_launch || (!(call->entry->traits & INERT) && !cupti_is_recording() && !names_are_attached());
+    bool may_have_loaded = call->loaded_module || call->named_launch || call->gpu_bytes || (!(call->entry->traits & INERT) && !cupti_is_recording() && !names_are_attached());
     return !(call->entry->traits & QUIET) || call_failed(call) || may_have_loaded ||
            call->end - call->start > SLOW_CALL;
 }
@@ -169,13 +172,17 @@ static void record_around_call(struct thread *thread, struct call *call, bool wi
         call->id = call->id ?: next_call_id();
         enter_span(call);
     }
+    if (with_stack && !(call->entry->traits & TEARDOWN))
+        itemise_system_calls(call);
     self.call = call;
     thread->call = call->entry->traits & INERT ? NULL : call;
     call->start = now();
+    uint64_t written_before = self.write_nanoseconds;
     errno = *error;
     call_driver(thread, call);
     *error = errno;
     call->end = now();
+    call->write_nanoseconds = self.write_nanoseconds - written_before;
     self.call = NULL;
     names_after_call(call);
     thread->call = NULL;
@@ -193,6 +200,7 @@ static void record_around_call(struct thread *thread, struct call *call, bool wi
     }
     if (recorded)
         record_call(call, with_stack);
+    record_system_calls(call);
 }
 
 // A call that changes nothing, such as a second cuInit, matters only if it fails.
@@ -225,6 +233,7 @@ static void trace_init(struct thread *thread, struct call *call, int *error)
 static __attribute__((noinline)) void trace_call(struct thread *thread, struct call *call)
 {
     int error = errno;
+    prepare_for_recording(call);
     trace_open();
     switch (call->entry->kind) {
     case CALL_INIT:
@@ -250,7 +259,7 @@ static __attribute__((noinline)) void trace_call(struct thread *thread, struct c
     default:
         if (call->entry->kind == CALL_INSTANTIATE_GRAPH)
             window_read_if_idle(); // so that its ids are not mixed with internal launches before it
-        locate_call(call, true);
+        locate_call(call);
         names_before_call(call);
         record_around_call(thread, call, call->entry->kind == CALL_GREEN_CONTEXT, &error);
         if (window_state != WINDOW_CLOSED)
@@ -259,7 +268,7 @@ static __attribute__((noinline)) void trace_call(struct thread *thread, struct c
     errno = error;
 }
 
-static int call_runtime(const struct entry_point *entry, void *target, const uint64_t *arguments)
+static __attribute__((noinline)) int call_runtime(const struct entry_point *entry, void *target, const uint64_t *arguments)
 {
     const char *outer = self.wrapped_api;
     self.wrapped_api = entry->name;
@@ -270,6 +279,45 @@ static int call_runtime(const struct entry_point *entry, void *target, const uin
         KEEP_ERRNO;
         record_runtime_failure(entry->name, result);
     }
+    return result;
+}
+
+static const struct entry_point *context_query;
+HOT static CUresult (*_Atomic get_context)(CUcontext *);
+
+// After the driver has shut down, or after a fork, a runtime call gets no further than this.
+static CUresult get_context_watched(CUcontext *context)
+{
+    if (!atomic_load_explicit(&process_is_past_cuda, memory_order_relaxed) || self.depth)
+        return get_context(context);
+    struct call call = {.entry = context_query, .device = NO_DEVICE, .result = get_context(context)};
+    KEEP_ERRNO;
+    if (call.result) {
+        trace_open();
+        record_call(&call, false);
+    }
+    return call.result;
+}
+
+void *watch_context_queries(const struct entry_point *entry, void *target)
+{
+    CUresult (*first)(CUcontext *) = NULL;
+    context_query = entry;
+    return atomic_compare_exchange_strong(&get_context, &first, target) || first == target ? (void *)get_context_watched : target;
+}
+
+// NVML and NVRTC start no trace, but one that starts later includes them.
+static __attribute__((noinline)) int call_other_library(const struct entry_point *entry, void *target, const uint64_t *arguments)
+{
+    static _Atomic unsigned counts[2];
+    struct call call = {.entry = entry, .arguments = arguments, .device = -1, .in_window = true, .start = now()};
+    self.depth++;
+    int result = invoke(target, arguments);
+    self.depth--;
+    call.end = now();
+    KEEP_ERRNO;
+    if (entry->kind == CALL_NVML_INIT ? !result && !counts[0]++ : within_budget(&counts[1], 10000))
+        record_call(&call, false);
     return result;
 }
 
@@ -289,6 +337,11 @@ int shim_dispatch(unsigned slot, const uint64_t *arguments, const void *caller)
         return get_proc_address(target, arguments);
     case CALL_RUNTIME:
         return call_runtime(entry, target, arguments);
+    case CALL_NVML_INIT:
+    case CALL_COMPILE:
+        return call_other_library(entry, target, arguments);
+    case CALL_GET_CONTEXT:
+        return invoke(target, arguments);
     case CALL_CUPTI_CLAIM: {
         int error = errno;
         window_yield_cupti(entry->name);
@@ -298,12 +351,15 @@ int shim_dispatch(unsigned slot, const uint64_t *arguments, const void *caller)
     default:
         break;
     }
-    struct call call = {.entry = entry,
-                        .target = target,
-                        .arguments = arguments,
-                        .caller = caller,
-                        .stream = stream_of(entry, arguments),
-                        .device = -1};
+    struct call call; // clearing all of it would be a third of a counted launch's cost
+    call.entry = entry;
+    call.target = target;
+    call.arguments = arguments;
+    call.caller = caller;
+    call.stream = stream_of(entry, arguments);
+    call.function = NULL;
+    call.device = NO_DEVICE;
+    call.captured = false;
     if (atomic_load_explicit(&window_state, memory_order_relaxed) == WINDOW_CLOSED &&
         !(entry->traits & RARE))
         count_call(thread, &call);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "shim/objects.h"
+#include "shim/threads.h"
 
 static CUresult not_supported(void)
 {
@@ -48,6 +49,10 @@ void driver_pin(void)
 
 struct context_visit enter_context(CUcontext context)
 {
+    // So that a thread stuck in the shim's own call is seen, like one in the program's.
+    static const struct entry_point own_call = {"a call of ctxtrace's", .traits = INERT};
+    if (current_thread())
+        set_calling(self.thread, &own_call);
     struct context_visit visit = {driver.push_context(context) == CUDA_SUCCESS,
                                   CU_STREAM_CAPTURE_MODE_RELAXED};
     driver.exchange_capture_mode(&visit.capture_mode);
@@ -60,4 +65,6 @@ void leave_context(struct context_visit *visit)
     driver.exchange_capture_mode(&visit->capture_mode);
     if (visit->entered)
         driver.pop_context(&popped);
+    if (self.thread)
+        set_calling(self.thread, NULL);
 }

@@ -12,6 +12,9 @@
     X(device_name, cuDeviceGetName, (char *, int, CUdevice))                                       \
     X(device_uuid, cuDeviceGetUuid_v2, (CUuuid *, CUdevice))                                       \
     X(device_attribute, cuDeviceGetAttribute, (int *, CUdevice_attribute, CUdevice))               \
+    X(limit, cuCtxGetLimit, (size_t *, CUlimit)) \
+    X(function_attribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \
+    X(kernel_attribute, cuKernelGetAttribute, (int *, CUfunction_attribute, CUkernel, CUdevice)) \
     X(primary_state, cuDevicePrimaryCtxGetState, (CUdevice, unsigned *, int *))                    \
     X(current_context, cuCtxGetCurrent, (CUcontext *))                                             \
     X(current_device, cuCtxGetDevice, (CUdevice *))                                                \

@@ -38,7 +38,7 @@ bool is_recorded_variable(const char *name)
     return false;
 }
 
-static void put_variables(struct buffer *out)
+void put_variables(struct buffer *out)
 {
     open_object(out, "variables");
     for (char **entry = environ; entry && *entry; entry++) {

@@ -89,6 +89,9 @@ void put_code_origin(struct buffer *out, const struct call *call, const struct c
         put_address(out, "caller", (uintptr_t)call->caller);
     if (call->entry->kind == CALL_LOAD_IMAGE)
         put_address(out, "image", call_subject(call));
+    // cuModuleGetFunction and the like take the name after the module.
+    if (call->entry->kind == CALL_USE_CODE && call->result == CUDA_ERROR_NO_BINARY_FOR_GPU && call->entry->subject >= 0 && strcmp(call->entry->name, "cuLibraryGetModule") != 0)
+        put_text(out, "symbol", (const char *)call->arguments[call->entry->subject + 1]);
     if (call->entry->kind == CALL_LOAD_FILE)
         put_text(out, "path", (const char *)call_subject(call));
 }

@@ -13,13 +13,13 @@ struct cached_handle {
 struct tally_cache {
     struct cached_handle sets[CACHE_SETS][CACHE_WAYS];
     struct tally *_Atomic by_function[CACHE_SETS];
-    unsigned generation, next_victim;
+    unsigned next_victim;
 };
 
 static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct function *functions[NAME_BUCKETS];
 static uint64_t last_id, recorded_graph_launches;
-static _Atomic unsigned generation;
+HOT _Atomic unsigned kernel_generation;
 
 static struct function *function_named(const char *name)
 {
@@ -63,31 +63,27 @@ static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *ca
     return tally;
 }
 
-struct tally *kernel_tally(struct thread *thread, CUfunction handle)
+struct tally *look_up_tally(struct thread *thread, CUfunction handle)
 {
     struct tally_cache *cache = thread->tallies;
     if (!cache && !(cache = thread->tallies = allocate(sizeof *cache)))
         return NULL;
-    unsigned current = atomic_load_explicit(&generation, memory_order_relaxed);
-    if (cache->generation != current) {
-        cache->generation = current;
+    unsigned current = atomic_load_explicit(&kernel_generation, memory_order_relaxed);
+    if (thread->kernel_generation != current) {
+        thread->kernel_generation = current;
         memset(cache->sets, 0, sizeof cache->sets);
     }
     struct cached_handle *set =
         cache->sets[((uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40) % CACHE_SETS];
+    thread->last_kernel = handle;
     int way = 0;
     for (; way < CACHE_WAYS && set[way].tally; way++)
         if (set[way].handle == handle)
-            return set[way].tally;
+            return thread->last_tally = set[way].tally;
     struct cached_handle *entry =
         &set[way < CACHE_WAYS ? (unsigned)way : cache->next_victim++ % CACHE_WAYS];
     *entry = (struct cached_handle){handle, find_tally(cache, handle)};
-    return entry->tally;
-}
-
-void kernels_forget_handles(void)
-{
-    generation++;
+    return thread->last_tally = entry->tally;
 }
 
 static uint64_t sum_tallies(void)

@@ -16,11 +16,18 @@ struct tally {
     _Atomic uint64_t counts[OUTCOME_COUNT];
 };
 
-// This thread's counters for a kernel, or NULL if memory ran out. `handle` may be NULL.
-struct tally *kernel_tally(struct thread *thread, CUfunction handle);
+// Rises when a module is unloaded, because its handles may come back as other kernels.
+extern _Atomic unsigned kernel_generation;
 
-// A module was unloaded, so its handles may come back as other kernels.
-void kernels_forget_handles(void);
+struct tally *look_up_tally(struct thread *thread, CUfunction handle);
+
+// This thread's counters for a kernel, or NULL if memory ran out. `handle` may be NULL.
+static inline struct tally *kernel_tally(struct thread *thread, CUfunction handle)
+{
+    bool same = handle == thread->last_kernel && thread->last_tally &&
+                thread->kernel_generation == atomic_load_explicit(&kernel_generation, memory_order_relaxed);
+    return same ? thread->last_tally : look_up_tally(thread, handle);
+}
 
 // Writes the totals that changed since the last time.
 void record_launch_counts(void);

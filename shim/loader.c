@@ -80,7 +80,7 @@ static void record_library(const struct object *object)
 {
     const char *soname = dynamic_text(object, dynamic_entry(object, DT_SONAME));
     const char *rpath = dynamic_text(object, dynamic_entry(object, DT_RPATH));
-    if (is_driver(soname ?: object->path))
+    if (is_driver(soname ?: object->path) && !self.depth) // NVML maps it too, to read its version
         driver_mapped = true;
     if (rpath && *object->path)
         rpath_in_use = true;
@@ -157,7 +157,7 @@ EXPORT void __gmon_start__(void)  // NOLINT(*reserved-identifier)
         return;
     struct buffer *out = record_begin(RECORD_constructor, now());
     put_address(out, "address", (uintptr_t)__builtin_return_address(0));
-    record_end(INHERITED | AT_ONCE);
+    record_end(INHERITED); // a write here would be timed as part of the constructor
 }
 
 // glibc consults the caller for $ORIGIN and, given a bare name, for its RUNPATH and its loaders'
@@ -202,7 +202,7 @@ struct hook_result shim_dlopen(const char *name, int flags, const void *caller)
     int saved_errno = errno;
     self.dlopen_id = 0;
     loader_snapshot();
-    if (is_driver(name))
+    if (is_driver(name) && !self.depth)
         trace_open();
     uint64_t id = self.dlopen_id = record_request(name, caller);
     bool must_pass = caller_affects_search(name, caller);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "shim/counter.h"
+#include "shim/dispatch.h"
 #include "shim/objects.h"
 
 extern char lookup_stubs[] __attribute__((visibility("hidden")));
@@ -15,6 +16,8 @@ static void *wrap(const struct entry_point *entry, void *target)
 {
     if (is_in_shim(target))
         return target;
+    if (entry->kind == CALL_GET_CONTEXT)
+        return watch_context_queries(entry, target);
     unsigned slot = 0;
     while (slot < slots_used && slot < LOOKUP_SLOTS &&
            (slots[slot].target != target || slots[slot].entry != entry))

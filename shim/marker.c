@@ -32,7 +32,6 @@ void marker_load(struct marker *marker, CUcontext context)
     CUresult result =
         visit.entered ? driver.load_module(&module, marker_image) : CUDA_ERROR_INVALID_CONTEXT;
     result = result ?: driver.module_function(&function, module, MARKER_KERNEL);
-    result = result ?: driver.create_stream(&marker->stream, CU_STREAM_NON_BLOCKING);
     result = result
                  ?: driver.allocate_pinned((void **)&marker->word, sizeof *marker->word,
                                            CU_MEMHOSTALLOC_DEVICEMAP);
@@ -48,17 +47,20 @@ void marker_load(struct marker *marker, CUcontext context)
                       : reason);
 }
 
-bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id)
+bool marker_read(struct marker *marker, bool gpu_is_idle, uint64_t patience, uint64_t *id)
 {
     *id = 0;
     if (stopped || !marker->function || (marker->overdue && !*marker->word))
         return false;
     OWN_WORK;
     IN_CONTEXT(marker->context);
+    // A stream of our own slows the program's launches, so there is none until teardown.
+    CUstream stream = CU_STREAM_LEGACY;
+    if (!visit.entered || (!gpu_is_idle && driver.create_stream(&stream, CU_STREAM_NON_BLOCKING)))
+        return false;
     *marker->word = 0;
     void *arguments[] = {(void *)&marker->word};
-    if (!visit.entered ||
-        driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, marker->stream, arguments, NULL))
+    if (driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL))
         return false;
     // Synchronising could not be bounded, so poll.
     for (uint64_t deadline = now() + patience; !(*id = *marker->word) && now() < deadline;)

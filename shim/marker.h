@@ -9,7 +9,6 @@
 struct marker {
     CUcontext context;
     CUfunction function; // NULL if it could not be loaded
-    CUstream stream;
     volatile uint64_t *word;
     bool overdue; // the last launch had not run when the wait ended
 };
@@ -18,7 +17,7 @@ struct marker {
 void marker_load(struct marker *marker, CUcontext context);
 
 // Returns whether it launched. `id` stays 0 if the kernel did not run within `patience`.
-bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id);
+bool marker_read(struct marker *marker, bool gpu_is_idle, uint64_t patience, uint64_t *id);
 
 // No marker is launched from now on, for the reason given.
 void markers_stop(const char *reason);

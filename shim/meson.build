@@ -11,14 +11,16 @@ marker = custom_target(input: 'marker.cu', output: 'marker.fatbin.h',
   command: [nvcc, '-fatbin', '-Wno-deprecated-gpu-targets', marker_targets, '@INPUT@', '-o', '@OUTPUT@'])
 
 shim_sources = files(
-  'base.c', 'calls.c', 'config.c', 'contexts.c', 'counter.c', 'describe.c', 'dispatch.c',
-  'driver.c', 'gaps.c', 'header.c', 'helper.c', 'idle.c', 'images.c', 'kernels.c', 'loader.c',
-  'log.c', 'lookup.c', 'marker.c', 'names.c', 'objects.c', 'process.c', 'record.c', 'secrets.c',
-  'stack.c', 'threads.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
+  'base.c', 'calls.c', 'children.c', 'config.c', 'contexts.c', 'counter.c', 'describe.c',
+  'dispatch.c', 'driver.c', 'gaps.c', 'header.c', 'helper.c', 'idle.c', 'images.c', 'kernels.c',
+  'loader.c', 'log.c', 'lookup.c', 'marker.c', 'names.c', 'objects.c', 'process.c',
+  'python_stack.c', 'reach.c', 'record.c', 'secrets.c', 'stack.c', 'system_calls.c', 'threads.c',
+  'variables.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
   '../cupti_tracer/library.c', '../cupti_tracer/tracer.c',
 )
 shim = shared_library('ctxtrace', shim_sources, marker,
-  c_args: ['-DMARKER_IMAGE="@0@"'.format(marker.full_path()), '-DCUDA_TOOLKIT="@0@"'.format(toolkit)],
+  # Without -U, glibc's headers would turn our open into open64, or into a fortified inline.
+  c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-DMARKER_IMAGE="@0@"'.format(marker.full_path()), '-DCUDA_TOOLKIT="@0@"'.format(toolkit)],
   # Binding at load keeps the lazy resolver, with its large frame and its lock, out of our hooks.
   link_args: ['-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-z,now', '-Wl,-z,nodelete',
               '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],

@@ -23,7 +23,7 @@
 #include "shim/watcher.h"
 #include "shim/window.h"
 
-enum { ANSWER_PATIENCE_MS = 10000, GUARD_INTERVAL_MS = 250, FAULT_STATUS = 134 };
+enum { ANSWER_PATIENCE_MS = 5000, STUCK_SECONDS = 5, GUARD_INTERVAL_MS = 250, FAULT_STATUS = 134 };
 
 // In the order that they are set. cudadebugger.h declares them, and the shim is built without it.
 enum { CLIENT_PID, CLIENT_REVISION, SESSION_ID, CAPABILITIES, IPC_FLAG, VARIABLE_COUNT };
@@ -34,6 +34,7 @@ static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic enum { UNUSED, DECLINED, ATTACHED, DETACHED, LOST } state;
 static struct helper helper = {.socket = -1};
 static struct message *message;
+static _Atomic bool kernel_ran_attached;
 
 bool names_are_attached(void)
 {
@@ -48,7 +49,10 @@ bool names_were_attached(void)
 static _Noreturn void end_program(const char *reason)
 {
     record_source("names", false, reason);
-    warn_always("%s. Ending the program; run it without --names to get CUDA's own error.", reason);
+    warn_always("%s. Ending the program; run it again without --names.", reason);
+    struct buffer *out = record_begin(RECORD_exit, now());
+    put_int(out, "status", FAULT_STATUS);
+    record_end(AT_ONCE);
     NEXT(_exit)(FAULT_STATUS);
     __builtin_unreachable();
 }
@@ -59,6 +63,11 @@ static void clear_variables(void)
         *variables[i] = 0;
 }
 
+static void tell_driver_to_detach(void)
+{
+    ((void (*)(void))driver_symbol("cudbgApiDetach"))();
+}
+
 static void record_end_of_names(const char *reason)
 {
     put_text(record_begin(RECORD_names_end, now()), "reason", reason);
@@ -67,6 +76,8 @@ static void record_end_of_names(const char *reason)
 
 static void lose_observer(const char *reason)
 {
+    if (kernel_ran_attached)
+        end_program("the observer was stopped, so a device fault may have gone unseen");
     state = LOST;
     clear_variables();
     record_end_of_names(reason);
@@ -105,6 +116,9 @@ static bool ask(struct request request, struct call *call)
             return true;
         take_message(call);
     }
+    // After a fault in a large grid, the driver never finishes suspending the GPU.
+    if (sent && request.kind == ASK_FAULTS && poll(&(struct pollfd){helper.socket, POLLRDHUP}, 1, 0) == 0)
+        end_program("the GPU does not answer the observer, which is how a fault in a large kernel shows under --names=all");
     lose_observer(message->kind == TOLD_FAILURE ? message->text : "the observer was stopped");
     return false;
 }
@@ -125,8 +139,25 @@ void names_collect(struct call *call)
 
 void names_check_for_faults(void)
 {
-    if (config()->names == NAMES_ALL)
+    if (kernel_ran_attached)
         ask_locked((struct request){ASK_FAULTS}, NULL);
+}
+
+static void notice_loss(void)
+{
+    // A thread that is detaching holds the lock, and may be stuck in the driver too.
+    if (!lock_within(&names_lock, SECONDS(STUCK_SECONDS)))
+        end_program("the observer was stopped while the driver was waiting for it");
+    ask((struct request){ASK_EVENTS}, NULL);
+    unlock(&names_lock);
+}
+
+// The driver notices a lost observer by itself, unless it was already waiting for it.
+static void *release_driver(void *unused)
+{
+    self.own = self.depth = 1;
+    tell_driver_to_detach();
+    return unused;
 }
 
 // A faulted kernel can leave the program waiting for ever, and so can an observer that was killed.
@@ -135,16 +166,12 @@ static void *guard(void *unused)
     self.own = self.depth = 1;
     while (state == ATTACHED) {
         if (poll(&(struct pollfd){helper.socket, POLLRDHUP}, 1, GUARD_INTERVAL_MS) > 0)
-            names_collect(NULL);
-        else if (!window_has_finished() && live_context_count())
+            notice_loss();
+        else if (!process_is_past_cuda && live_context_count())
             names_check_for_faults();
     }
-    for (uint64_t last = 0, stuck; state == LOST && !getenv("XNOGUARD"); last = stuck) {
-        stuck = calls_in_progress_fingerprint();
-        if (stuck && stuck == last)
-            end_program("the observer was stopped while the driver was waiting for it");
-        sleep(3);
-    }
+    if (state == LOST && start_thread(release_driver) && a_call_outlasts(STUCK_SECONDS))
+        end_program("the observer was stopped while the driver was waiting for it");
     return unused;
 }
 
@@ -208,9 +235,10 @@ void names_detach(const char *reason)
         return;
     OWN_WORK;
     HOLD(&names_lock);
-    if (!ask((struct request){config()->names == NAMES_ALL ? ASK_FAULTS : ASK_EVENTS}, NULL))
+    if (!ask((struct request){kernel_ran_attached ? ASK_FAULTS : ASK_EVENTS}, NULL))
         return;
-    ((void (*)(void))driver_symbol("cudbgApiDetach"))();
+    kernel_ran_attached = false;
+    tell_driver_to_detach();
     if (!ask((struct request){ASK_DETACH, *(volatile uint32_t *)driver_symbol("cudbgResumeForAttachDetach")}, NULL))
         return;
     clear_variables();
@@ -236,8 +264,12 @@ void names_before_call(struct call *call)
 {
     if (!(call->entry->traits & KERNEL) && call->entry->kind != CALL_LAUNCH_GRAPH)
         return;
-    if (state != ATTACHED || config()->names == NAMES_ALL)
+    if (state != ATTACHED)
         return;
+    if (config()->names == NAMES_ALL) {
+        kernel_ran_attached = true;
+        return;
+    }
     // The launch would load its module, and that module's zero-fills are still worth naming.
     CUfunction function;
     call->id = next_call_id();

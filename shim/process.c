@@ -17,6 +17,7 @@
 #include "shim/process.h"
 #include "shim/record.h"
 #include "shim/stack.h"
+#include "shim/system_calls.h"
 #include "shim/watcher.h"
 #include "shim/window.h"
 
@@ -139,6 +140,7 @@ static void after_fork_in_child(void)
     window_reset_in_child();
     cupti_reset_in_child();
     names_reset_in_child();
+    system_calls_reset_in_child();
     describe_reset_in_child();
     dispatch_reset_in_child();
     record_fork(BATCHED);

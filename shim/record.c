@@ -1,7 +1,9 @@
 #include "shim/record.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "shim/config.h"
@@ -43,6 +45,7 @@ static void append(const void *bytes, size_t count)
     pthread_setcancelstate(cancellation, NULL);
     last_write = now();
     write_nanoseconds += last_write - start;
+    self.write_nanoseconds += last_write - start;
 }
 
 static void write_pending(void)
@@ -142,6 +145,42 @@ void trace_open(void)
 bool trace_is_open(void)
 {
     return state == OPEN && getpid() == owner;
+}
+
+bool trace_has_file(void)
+{
+    return owner && state != STOPPED;
+}
+
+void trace_append_unlocked(const struct buffer *records)
+{
+    struct stat status;
+    int fd = trace_has_file() ? open(file.path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (fd >= 0 && fstat(fd, &status) == 0)
+        write_within_limit(fd, status.st_size, records->data, records->length);
+    if (fd >= 0)
+        close(fd);
+}
+
+void trace_write_aside(const struct buffer *records)
+{
+    static struct trace_file aside;
+    static atomic_flag busy;
+    char stem[128];
+    struct buffer text = {0};
+    for (int tries = 0; atomic_flag_test_and_set(&busy); tries++)
+        if (tries == 1000 || usleep(1000) != 0)
+            return;
+    snprintf(stem, sizeof stem, "%s.%d.untraced", short_host_name(), getpid());
+    folder_chosen = choose_folder(config());
+    if (folder_chosen && trace_file_create(&aside, folder.path, stem)) {
+        encode_header(&text, file_name(folder.path), 0);
+        buffer_append(&text, records->data, records->length);
+        trace_file_append(&aside, text.data, text.length);
+        trace_file_close(&aside);
+    }
+    buffer_free(&text);
+    atomic_flag_clear(&busy);
 }
 
 const char *trace_folder(void)

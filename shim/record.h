@@ -24,6 +24,14 @@ const char *trace_folder(void);
 void trace_flush(void);
 uint64_t trace_last_write(void);
 
+// These three take no lock, for a signal handler or a child between fork and exec. The first two
+// are about this process's trace or, in such a child, its parent's.
+bool trace_has_file(void);
+void trace_append_unlocked(const struct buffer *records);
+
+// Writes a small trace of its own for a process that will not have one.
+void trace_write_aside(const struct buffer *records);
+
 // Writes what the trace has cost so far, and how much it left out.
 void put_cost(struct buffer *out);
 

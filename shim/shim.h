@@ -20,7 +20,8 @@
 #include "trace/text.h"
 
 #define EXPORT __attribute__((visibility("default")))
-#define MICROSECONDS(count) ((count)*UINT64_C(1000))
+// What every launch reads shares a cache line, because the driver's own work evicts the rest.
+#define HOT __attribute__((section(".data.hot")))
 #define MILLISECONDS(count) ((count)*UINT64_C(1000000))
 #define SECONDS(count) ((count)*UINT64_C(1000000000))
 #define MAX_DEVICES 64
@@ -31,6 +32,7 @@ struct thread_self {
     const char *wrapped_api, *reported_api; // the runtime function that it is in: see runtime_api
     bool runtime_failure_seen;
     uint64_t dlopen_id;
+    uint64_t write_nanoseconds;
     int tid;
     unsigned depth; // above 0 inside a driver call, whose own calls are passed through
     unsigned own;   // above 0 while the shim works for itself

@@ -5,6 +5,7 @@
 
 #include "shim/loader.h"
 #include "shim/objects.h"
+#include "shim/python_stack.h"
 
 enum { MAX_FRAMES = 512 };
 
@@ -12,6 +13,7 @@ static bool main_started;
 
 struct walk {
     struct buffer *out;
+    struct python_walk python;
     struct object loader;
     uintptr_t exit_start;
     size_t exit_size;
@@ -32,7 +34,9 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
         return _URC_END_OF_STACK;
     walk->in_loader |= address >= walk->loader.start && address < walk->loader.end;
     walk->in_exit |= address - 1 - walk->exit_start < walk->exit_size;
-    if (!is_in_shim((const void *)address))
+    if (address - walk->python.evaluator_start < walk->python.evaluator_size && walk->python.frame)
+        python_walk_next(&walk->python, walk->out);
+    else if (!is_in_shim((const void *)address))
         put_address(walk->out, NULL, address);
     return _URC_NO_REASON;
 }
@@ -45,10 +49,13 @@ void capture_stack(struct buffer *stack)
         walk.loader.end = 0;
     walk.exit_start = (uintptr_t)next_definition("exit", &walk.exit_size);
 
+    python_walk_begin(&walk.python);
     open_array(stack, "stack");
     objects_pin();
     _Unwind_Backtrace(add_frame, &walk);
     objects_unpin();
+    while (python_walk_next(&walk.python, stack)) // the unwinder may stop short of them
+        continue;
     close_array(stack);
     put_text(stack, "phase",
              walk.in_exit                      ? "exit"

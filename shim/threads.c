@@ -1,5 +1,7 @@
 #include "shim/threads.h"
 
+#include <unistd.h>
+
 #include "shim/record.h"
 
 static struct thread *_Atomic threads;
@@ -65,12 +67,20 @@ struct call *call_in_thread(uint32_t tid)
     return NULL;
 }
 
-uint64_t calls_in_progress_fingerprint(void)
+static bool waits_for_gpu(const struct entry_point *entry)
 {
-    uint64_t fingerprint = 0;
+    return entry && (entry->kind == CALL_SYNC_CONTEXT || entry->kind == CALL_WAIT);
+}
+
+bool a_call_outlasts(unsigned seconds)
+{
     for (struct thread *thread = threads; thread; thread = thread->next)
-        fingerprint += thread->calling ? thread->calls : 0;
-    return fingerprint;
+        thread->suspected_call = thread->calling && !waits_for_gpu(thread->calling) ? thread->calls : 0;
+    sleep(seconds);
+    for (struct thread *thread = threads; thread; thread = thread->next)
+        if (thread->calling && thread->calls == thread->suspected_call)
+            return true;
+    return false;
 }
 
 void record_waiting_threads(void)

@@ -7,18 +7,22 @@ enum outcome { LAUNCHED, FAILED, CAPTURED, OUTCOME_COUNT };
 
 // Only the owner writes a thread's counters. Others read them, so they are atomic, but relaxed.
 struct thread {
-    struct thread *next;
-    _Atomic int tid; // 0 once the thread has ended; a new thread then takes this over
     const struct entry_point *_Atomic calling;
     _Atomic uint64_t calls;
-    struct call *_Atomic call; // the recorded call that it is in
+    CUfunction last_kernel;
+    struct tally *last_tally;
+    unsigned kernel_generation;
     struct {
         _Atomic uint64_t ids, calls, opaque_calls;
     } late[MAX_DEVICES]; // after the window
+    struct thread *next;
+    _Atomic int tid; // 0 once the thread has ended; a new thread then takes this over
+    struct call *_Atomic call; // the recorded call that it is in
     _Atomic uint64_t graph_launches;
     struct tally_cache *tallies;
     uint64_t watched_call, watched_since; // the watcher's own notes
     bool reported_waiting;
+    uint64_t suspected_call;
 };
 
 // Sums over all threads, for one device.
@@ -34,8 +38,9 @@ struct late_totals late_totals(int device);
 // Safe to use while holding the names lock, which a thread takes before it leaves its call.
 struct call *call_in_thread(uint32_t tid);
 
-// 0 if no thread is in a call; otherwise it changes when any thread enters or leaves one.
-uint64_t calls_in_progress_fingerprint(void);
+// Waits that long, and says whether any thread is still in the call that it was in.
+// Synchronisations do not count, because they may rightly take any time.
+bool a_call_outlasts(unsigned seconds);
 
 // Records each thread that has been in one call since the last time, or has left such a call.
 void record_waiting_threads(void);

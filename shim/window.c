@@ -22,20 +22,21 @@ enum { OTHER_CALLS_PER_OPERATION = 100 };
 // How long other threads may be held up, once, so that CUPTI can be detached.
 #define DETACH_PATIENCE MILLISECONDS(2)
 
-_Atomic enum window_state window_state;
+HOT _Atomic enum window_state window_state;
 
 static pthread_mutex_t maintenance_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool driver_started, finished, cupti_wanted;
+static _Atomic bool driver_started, cupti_wanted;
+HOT _Atomic bool process_is_past_cuda;
 static _Atomic uint64_t operations, other_calls, opened_at, next_detach;
 static uint64_t idle_reads;
 
 bool begin_maintenance(uint64_t patience)
 {
-    if (finished || !lock_within(&maintenance_lock, patience))
+    if (process_is_past_cuda || !lock_within(&maintenance_lock, patience))
         return false;
-    if (finished)
+    if (process_is_past_cuda)
         end_maintenance();
-    return !finished;
+    return !process_is_past_cuda;
 }
 
 void end_maintenance(void)
@@ -57,7 +58,7 @@ static void detach_if_idle(uint64_t patience, bool may_read)
         return;
     if (!driver_started || idle_acquire(patience)) {
         if (may_read)
-            read_grid_counters(IF_NEEDED);
+            read_grid_counters(WHILE_IDLE);
         detach_sources();
         if (driver_started)
             idle_release();
@@ -71,7 +72,7 @@ static void close_window(const char *reason, uint64_t patience)
         return;
     bool idle = driver_started && idle_acquire(patience);
     if (idle)
-        read_grid_counters(IF_NEEDED);
+        read_grid_counters(WHILE_IDLE);
     counter_note_window_end();
     window_state = cupti_stop() || names_are_attached() ? WINDOW_DRAINING : WINDOW_CLOSED;
     if (idle) {
@@ -112,7 +113,7 @@ static void read_if_idle(void)
         needed = counter_needs_marker(device);
     if (needed && idle_reads < 64 + operations / 16 && idle_acquire(0)) {
         idle_reads++;
-        read_grid_counters(IF_NEEDED);
+        read_grid_counters(WHILE_IDLE);
         idle_release();
         counter_settle(SO_FAR);
     }
@@ -184,17 +185,12 @@ void window_finish(void)
     names_collect(NULL);
     // With blocking launches, a marker would wait for whatever another thread has running.
     if (!late_totals(0).others_in_driver)
-        read_grid_counters(IF_NEEDED);
+        read_grid_counters(BEFORE_TEARDOWN);
     enter_all_late_work();
     cupti_flush(true);
     counter_settle(FINAL);
-    finished = true;
+    process_is_past_cuda = true;
     end_maintenance();
-}
-
-bool window_has_finished(void)
-{
-    return finished;
 }
 
 static bool tool_is_injected(void)
@@ -244,7 +240,7 @@ void window_reset_in_child(void)
 {
     pthread_mutex_init(&maintenance_lock, NULL);
     // CUDA cannot be used after a fork, so there is nothing to count and CUPTI is not ours to call.
-    finished = driver_started;
+    process_is_past_cuda = driver_started;
     if (driver_started)
         window_state = WINDOW_CLOSED;
     operations = other_calls = 0;

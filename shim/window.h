@@ -31,7 +31,9 @@ void window_yield_cupti(const char *function);
 // The watcher calls these: twice a second, and when the process is ending.
 void window_tick(void);
 void window_finish(void);
-bool window_has_finished(void);
+
+// The last count has been taken, or this is a forked child of a process that had started CUDA.
+extern _Atomic bool process_is_past_cuda;
 
 // Serialises the shim's use of markers and CUPTI. Fails once the process has begun to exit.
 bool begin_maintenance(uint64_t patience);

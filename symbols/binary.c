@@ -108,6 +108,20 @@ struct binary *binary_open(const struct binary_id *id, const char *sysroot)
                ?: open_file(path, id, sysroot);
 }
 
+const char *find_other_copy(const struct binary_id *id, const char *path, const char *sysroot)
+{
+    char real[PATH_MAX];
+    struct stat status;
+    const char *local = local_path(sysroot, unescape_path(path));
+    if (!realpath(local, real) || stat(real, &status) != 0)
+        return NULL;
+    struct binary *same = open_file(real, id, sysroot);
+    binary_close(same);
+    if (same || (!id->build_id && status.st_size == id->bytes))
+        return NULL;
+    return format("%.*s%s", (int)(file_name(path) - path), path, file_name(real));
+}
+
 void binary_close(struct binary *binary)
 {
     if (!binary)
@@ -115,6 +129,7 @@ void binary_close(struct binary *binary)
     dwfl_end(binary->session);
     json_decref(binary->units);
     json_decref(binary->sources);
+    json_decref(binary->includes);
     free(binary->debug_path);
     free(binary);
 }
@@ -134,6 +149,27 @@ struct section binary_bytes_at(const struct binary *binary, uint64_t address)
                                     segment->p_filesz - offset};
     }
     return (struct section){0};
+}
+
+uint64_t binary_pointer_at(const struct binary *binary, uint64_t address)
+{
+    uint64_t pointer = 0;
+    struct section bytes = binary_bytes_at(binary, address);
+    if (bytes.size >= sizeof pointer)
+        memcpy(&pointer, bytes.data, sizeof pointer);
+    if (pointer)
+        return pointer;
+    // Some linkers leave the value only in the relocation.
+    struct section section = binary_section(binary, ".rela.dyn");
+    struct symbol_table symbols = symbol_table_of(binary->elf, SHT_DYNSYM);
+    Elf64_Rela relocation;
+    for (size_t offset = 0; offset + sizeof relocation <= section.size; offset += sizeof relocation) {
+        memcpy(&relocation, section.data + offset, sizeof relocation);
+        size_t index = ELF64_R_SYM(relocation.r_info);
+        if (relocation.r_offset == address && index < symbols.count)
+            return symbols.entries[index].st_value + relocation.r_addend;
+    }
+    return 0;
 }
 
 struct section binary_section(const struct binary *binary, const char *name)

@@ -25,12 +25,17 @@ struct binary {
     Elf *elf;
     Dwarf *dwarf; // NULL without debug information
     struct symbol_table symbols;
-    json_t *units, *sources; // indexes, built on first use
+    json_t *units, *sources, *includes; // indexes, built on first use
 };
 
 // NULL if the file is missing or is not the traced one.
 struct binary *binary_open(const struct binary_id *id, const char *sysroot);
 void binary_close(struct binary *binary);
+
+const char *find_other_copy(const struct binary_id *id, const char *path, const char *sysroot);
+
+// The pointer stored at an address, after relocation at base 0.
+uint64_t binary_pointer_at(const struct binary *binary, uint64_t address);
 
 struct section binary_section(const struct binary *binary, const char *name);
 

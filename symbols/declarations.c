@@ -115,7 +115,10 @@ const char *source_of_image(struct binary *binary, uint64_t image)
 static json_t *declaration_in(const json_t *unit, const char *symbol, const char *name)
 {
     const json_t *names = json_object_get(unit, "names");
-    return json_object_get(names, symbol) ?: json_object_get(names, name) ?: json_object_get(names, short_name(name));
+    json_t *declaration = json_object_get(names, symbol) ?: json_object_get(names, name) ?: json_object_get(names, short_name(name));
+    if (declaration)
+        json_object_set(declaration, "unit", json_object_get(unit, "source"));
+    return declaration;
 }
 
 json_t *find_declaration(struct binary *binary, uint64_t image, const char *symbol)
@@ -132,7 +135,7 @@ json_t *find_declaration(struct binary *binary, uint64_t image, const char *symb
         json_t *declaration = declaration_in(unit, symbol, name);
         if (declaration && source && same_text(source, file_name(text_of(unit, "source"))))
             return json_copy(declaration);
-        if (declaration && found && !json_equal(declaration, found) && source)
+        if (declaration && found && !same_text(text_of(declaration, "file"), text_of(found, "file")) && source)
             return NULL;
         found = found ?: declaration;
     }

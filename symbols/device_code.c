@@ -12,22 +12,6 @@ struct wrapper {
 };
 enum { WRAPPER_MAGIC = 0x466243B1 };
 
-// Some linkers leave a pointer's value only in its relocation.
-static uint64_t relocated_pointer(const struct binary *binary, uint64_t place)
-{
-    struct section section = binary_section(binary, ".rela.dyn");
-    struct symbol_table symbols = symbol_table_of(binary->elf, SHT_DYNSYM);
-    Elf64_Rela relocation;
-    for (size_t offset = 0; offset + sizeof relocation <= section.size;
-         offset += sizeof relocation) {
-        memcpy(&relocation, section.data + offset, sizeof relocation);
-        size_t index = ELF64_R_SYM(relocation.r_info);
-        if (relocation.r_offset == place && index < symbols.count)
-            return symbols.entries[index].st_value + relocation.r_addend;
-    }
-    return 0;
-}
-
 // `address` is a wrapper's, or already the fatbin's.
 static uint64_t fatbin_address(const struct binary *binary, uint64_t address)
 {
@@ -37,7 +21,7 @@ static uint64_t fatbin_address(const struct binary *binary, uint64_t address)
         memcpy(&wrapper, bytes.data, sizeof wrapper);
     if (wrapper.magic != WRAPPER_MAGIC)
         return address;
-    return wrapper.fatbin ?: relocated_pointer(binary, address + offsetof(struct wrapper, fatbin));
+    return binary_pointer_at(binary, address + offsetof(struct wrapper, fatbin));
 }
 
 // Without debug information, the symbol table still lists each wrapper after its file's name.

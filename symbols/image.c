@@ -42,9 +42,11 @@ static void add_cubin_symbols(json_t *image, void *data, size_t size)
     if (!cubin_open(&cubin, data, size))
         return;
     json_object_set_new(image, "key", json_sprintf("%#lx", cubin_summarise(&cubin).key));
-    for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);)
-        if (symbol.kind != CUBIN_FUNCTION)
-            add_symbol(image, &symbol);
+    for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);) {
+        json_t *entry = symbol.kind == CUBIN_FUNCTION ? NULL : add_symbol(image, &symbol);
+        if (symbol.kind == CUBIN_KERNEL && cubin_kernel_is_empty(&cubin, &symbol))
+            json_object_set_new(entry, "empty", json_true());
+    }
     add_source(image, data, size);
 }
 

@@ -1,4 +1,4 @@
 reading_sources += files(
-  'binary.c', 'declarations.c', 'device_code.c', 'fatbin.c', 'frames.c', 'image.c', 'names.c',
-  'resolver.c',
+  'binary.c', 'call_sites.c', 'declarations.c', 'depfile.c', 'device_code.c', 'fatbin.c',
+  'frames.c', 'host_code.c', 'image.c', 'names.c', 'resolver.c', 'umbrella.c',
 )

@@ -7,6 +7,8 @@
 #include "symbols/declarations.h"
 #include "symbols/device_code.h"
 #include "symbols/frames.h"
+#include "symbols/host_code.h"
+#include "symbols/umbrella.h"
 #include "trace/format.h"
 
 #define ANSWERS_FILE "resolved.json"
@@ -15,7 +17,7 @@ struct resolver {
     char *path;
     struct resolver_options options;
     json_t *kept;   // what is saved
-    json_t *opened; // for each binary looked for: its struct binary, as a number, or 0
+    json_t *opened; // by path and build: its struct binary, as a number, or 0
     bool changed;
 };
 
@@ -57,39 +59,48 @@ static void save(const struct resolver *resolver)
 
 void resolver_close(struct resolver *resolver)
 {
-    const char *key;
-    json_t *binary;
+    const char *path, *build;
+    json_t *builds, *binary;
     if (resolver->changed)
         save(resolver);
-    json_object_foreach(resolver->opened, key, binary)
+    json_object_foreach(resolver->opened, path, builds)
+        json_object_foreach(builds, build, binary)
         binary_close((struct binary *)json_integer_value(binary));
     json_decref(resolver->opened);
     json_decref(resolver->kept);
 }
 
-static struct question ask(struct resolver *resolver, const struct binary_id *id, const char *topic,
-                           const char *key)
+static json_t *answers_about(const struct resolver *resolver, const struct binary_id *id)
 {
-    const char *name =
-        id->build_id ?: format("%s %ld %ld", file_name(id->path), id->bytes, id->modified);
-    json_t *kept = member_or_new(member_or_new(resolver->kept, "binaries", json_object()), name,
-                                 json_object());
-    const json_t *known = json_object_get(json_object_get(kept, topic), key);
-    const char *place = format("%s %s", name, id->path);
-    // What was found without debug information is looked for again, in case there is some now.
-    if (!json_object_get(resolver->opened, place) && !(known && flag_of(kept, "has_dwarf"))) {
-        struct binary *binary = binary_open(id, resolver->options.sysroot);
-        json_object_set_new_nocheck(resolver->opened, place, json_integer((intptr_t)binary));
-        if (binary && binary->dwarf && !flag_of(kept, "has_dwarf")) {
-            json_object_clear(kept);
-            json_object_set_new(kept, "has_dwarf", json_true());
-            known = NULL;
-        }
+    const char *name = id->build_id ?: format("%s %ld %ld", file_name(id->path), id->bytes, id->modified);
+    return member_or_new(member_or_new(resolver->kept, "binaries", json_object()), name, json_object());
+}
+
+static struct binary *open_once(struct resolver *resolver, const struct binary_id *id)
+{
+    json_t *places = member_or_new(resolver->opened, id->path, json_object());
+    const char *build = id->build_id ?: format("%ld %ld", id->bytes, id->modified);
+    if (json_object_get(places, build))
+        return (struct binary *)json_integer_value(json_object_get(places, build));
+    struct binary *binary = binary_open(id, resolver->options.sysroot);
+    json_t *kept = answers_about(resolver, id);
+    json_object_set_new_nocheck(places, build, json_integer((intptr_t)binary));
+    if (binary && binary->dwarf && !flag_of(kept, "has_dwarf")) {
+        json_object_clear(kept);
+        json_object_set_new(kept, "has_dwarf", json_true());
     }
-    struct binary *binary =
-        (struct binary *)json_integer_value(json_object_get(resolver->opened, place));
-    return (struct question){resolver, member_or_new(kept, topic, json_object()), key,
-                             known ? NULL : binary, known};
+    return binary;
+}
+
+static struct question ask(struct resolver *resolver, const struct binary_id *id, const char *topic, const char *key)
+{
+    json_t *kept = answers_about(resolver, id);
+    // What was found without debug information is looked for again, in case there is some now.
+    bool settled = flag_of(kept, "has_dwarf") && json_object_get(json_object_get(kept, topic), key);
+    struct binary *binary = settled ? NULL : open_once(resolver, id);
+    json_t *answers = member_or_new(kept, topic, json_object());
+    const json_t *known = json_object_get(answers, key);
+    return (struct question){resolver, answers, key, known ? NULL : binary, known};
 }
 
 static const json_t *keep(const struct question *question, json_t *answer)
@@ -129,6 +140,32 @@ const json_t *resolve_declaration(struct resolver *resolver, const struct binary
     struct question question =
         ask(resolver, binary, "declarations", format("%#lx %s", image, symbol));
     return ANSWER(question, find_declaration(question.binary, image, symbol));
+}
+
+const json_t *resolve_host_code(struct resolver *resolver, const struct binary_id *binary, const binary_list *needed)
+{
+    struct question question = ask(resolver, binary, "host_code", "all");
+    return ANSWER(question, find_host_code(question.binary, needed));
+}
+
+const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id *binary, const char *source, const char *header)
+{
+    const text_list *depfile = NULL;
+    each(files, resolver->options.depfiles)
+        if (same_text(file_name(files->items[0]), file_name(source)) && (!depfile || ends_with(source, files->items[0])))
+            depfile = files;
+    const char *key = format("%s %s", source, header);
+    struct question question = ask(resolver, binary, "umbrellas", key);
+    if (!depfile || flag_of(question.known, "from_depfile"))
+        return ANSWER(question, find_umbrella(question.binary, source, header, NULL));
+    question.binary = open_once(resolver, binary);
+    return ANSWER(question, find_umbrella(question.binary, source, header, depfile));
+}
+
+const json_t *resolve_other_copy(struct resolver *resolver, const struct binary_id *binary, const char *path)
+{
+    struct question question = ask(resolver, binary, "other_copies", path);
+    return ANSWER(question, json_text(find_other_copy(binary, path, resolver->options.sysroot)));
 }
 
 const json_t *resolve_saved_image(struct resolver *resolver, const char *path, int architecture)

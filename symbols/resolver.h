@@ -12,7 +12,7 @@ struct binary_id {
 
 struct resolver_options {
     const char *sysroot; // where the traced root file system is now, or NULL
-    text_list depfiles;
+    LIST(text_list) depfiles; // the files that each lists, the source first
 };
 
 struct resolver *resolver_open(const char *folder, const struct resolver_options *options);
@@ -38,6 +38,16 @@ const json_t *resolve_image(struct resolver *resolver, const struct binary_id *b
 // Where a device symbol of the fatbin at `image` is declared.
 const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary,
                                   uint64_t image, const char *symbol);
+
+// The headers whose code runs in a binary's static constructors, or calls the libraries in `needed`.
+typedef LIST(const struct binary_id) binary_list;
+const json_t *resolve_host_code(struct resolver *resolver, const struct binary_id *binary, const binary_list *needed);
+
+// The header that `source` itself includes and that leads to `header`.
+const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id *binary, const char *source, const char *header);
+
+// The real path of the library at `path`, if there is one and it is not the same build as `binary`.
+const json_t *resolve_other_copy(struct resolver *resolver, const struct binary_id *binary, const char *path);
 
 // An image that the program made at run time.
 const json_t *resolve_saved_image(struct resolver *resolver, const char *path, int architecture);

@@ -6,14 +6,20 @@ executable('driver_app', kwargs: driver_app, link_with: trace_core)
 executable('driver_app_linked', kwargs: driver_app, c_args: '-DLINKED', link_with: [trace_core, fake_driver])
 
 # The fake only lends its soname here: these programs run on the real driver.
+second_module = files('../examples/nine_files/stage1.cu')
+library_flags = [for_this_gpu, '-shared', '-Xcompiler=-fPIC']
 gpu_programs = {
-  'counting': ['-Xlinker', fake_driver],
-  'hazards': [],
-  'device_launch': ['-rdc=true'],
+  'counting': ['counting', [for_this_gpu, '-Xlinker', fake_driver]],
+  'hazards': ['hazards', [for_this_gpu]],
+  'device_launch': ['device_launch', [for_this_gpu, '-rdc=true']],
+  'faults': ['faults', [for_this_gpu, second_module]],
+  'faults_for_older_gpu': ['faults', ['-arch=sm_75', second_module]],
+  'faults_without_image': ['faults', ['-gencode=arch=compute_75,code=sm_75', second_module]],
+  'libglobal_object.so': ['global_object', [library_flags]],
+  'libglobal_object_healthy.so': ['global_object', [library_flags, '-DHEALTHY']],
 }
-foreach name, flags : gpu_programs
-  custom_target(input: 'gpu/programs' / name + '.cu', output: name,
-                command: [nvcc_build, for_this_gpu, flags],
+foreach name, recipe : gpu_programs
+  custom_target(input: 'gpu/programs' / recipe[0] + '.cu', output: name, command: [nvcc_build, recipe[1]],
                 depend_files: 'gpu/programs/scenario.hpp', build_by_default: true)
 endforeach
 

@@ -47,6 +47,22 @@ def succeed(*command, **options):
     return result.stdout
 
 
+def variant_of(folder, target, change):
+    """A made-up copy of a recorded run: `change` takes and returns its list of records."""
+    shutil.copytree(folder, target)
+    (file,) = Run(target).files
+    records = change([json.loads(line) for line in file.read_text().splitlines()])
+    file.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return Run(target)
+
+
+def embedded_modules(library):
+    """The argument of driver_app's `eager` and `lazy` steps."""
+    sections = succeed("readelf", "--sections", "--wide", library)
+    address, size = re.search(r"\.nvFatBinSegment +\w+ +(\w+) \w+ (\w+)", sections).groups()
+    return f"{address},{size},{library}"
+
+
 def unwrapped(text):
     return re.sub(r"\s+", " ", text)
 
@@ -163,3 +179,20 @@ def loader_order(command, tracer):
             names(library["path"] for library in constructed),
         ),
     }
+
+
+def observers_of(pid):
+    found = run("pgrep", "-f", f"ctxtrace/observer .* {pid}$").stdout
+    return [int(observer) for observer in found.split()]
+
+
+def named_launches(process):
+    """Each internal launch as cuda-gdb prints it, or None if it has no name."""
+
+    def triple(values):
+        return ",".join(map(str, values))
+
+    return [
+        launch["name"] and f"{launch['name']}<<<({triple(launch['grid'])}),({triple(launch['block'])})>>>"
+        for launch in process["internal_launches"]
+    ]

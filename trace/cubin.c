@@ -91,6 +91,27 @@ bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol)
     return false;
 }
 
+bool cubin_kernel_is_empty(const struct cubin *cubin, const struct cubin_symbol *kernel)
+{
+    // cuobjdump calls these CUDA_INFO, EIFMT_SVAL and EIATTR_EXIT_INSTR_OFFSETS.
+    enum { SECTION_INFO = 0x70000000, HAS_PAYLOAD = 4, EXIT_OFFSETS = 0x1C, INSTRUCTION = 16, LARGEST_EMPTY = 256 };
+    Elf64_Shdr info = {0};
+    const unsigned char *data = NULL;
+    for (unsigned i = 0; kernel->size <= LARGEST_EMPTY && !data && cubin_section(cubin, i, &info); i++)
+        if (info.sh_type == SECTION_INFO && info.sh_info == kernel->section)
+            data = cubin_section_data(cubin, &info);
+    for (size_t offset = 0; data && offset + 8 <= info.sh_size; offset += 4) {
+        uint16_t size;
+        uint32_t first;
+        memcpy(&size, data + offset + 2, sizeof size);
+        memcpy(&first, data + offset + 4, sizeof first);
+        if (data[offset] == HAS_PAYLOAD && data[offset + 1] == EXIT_OFFSETS)
+            return size == sizeof first && first <= INSTRUCTION;
+        offset += data[offset] == HAS_PAYLOAD ? size : 0;
+    }
+    return false;
+}
+
 struct cubin_summary cubin_summarise(const struct cubin *cubin)
 {
     struct cubin_summary summary = {0};

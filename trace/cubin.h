@@ -42,6 +42,9 @@ const unsigned char *cubin_section_data(const struct cubin *cubin, const Elf64_S
 // Start with a zeroed `symbol`; each call moves it to the next one.
 bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol);
 
+// Whether the kernel exits right after the one instruction that every kernel begins with.
+bool cubin_kernel_is_empty(const struct cubin *cubin, const struct cubin_symbol *kernel);
+
 struct cubin_summary cubin_summarise(const struct cubin *cubin);
 
 // Writes a module record's description of the cubin.

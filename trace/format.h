@@ -29,12 +29,13 @@
     X(launches)         \
     X(window_end) \
     X(names_end)       \
-    X(ioctls)           \
-    X(memory)           \
+    X(system_calls)           \
+    X(reaped)           \
     X(open_failed)      \
     X(setenv)           \
     X(fork)             \
     X(spawn)            \
+    X(exec) \
     X(child_end)        \
     X(tick)             \
     X(exit)

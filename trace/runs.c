@@ -12,7 +12,7 @@ enum { MAX_DEPTH = 4 };
 
 struct folder {
     const char *path, *run, *job;
-    int64_t started;
+    int64_t started, size;
     text_list files, claimed_ranks;
 };
 
@@ -24,6 +24,7 @@ static bool read_identity(enum record_kind kind, const json_t *header, void *dat
     struct folder *folder = data;
     folder->run = text_of(header, "run") ?: "";
     folder->job = text_of(header, "job");
+    folder->size = number_of(header, "size");
     folder->started = number_of(header, "started_us");
     return false;
 }
@@ -127,6 +128,7 @@ const char *find_run(struct run *run, char *const *paths, size_t count)
                     format("%s holds several runs; this is the newest, %s", paths[i], newest->path);
                 continue;
             }
+            run->is_job |= folder->size > 1;
             each(file, folder->files)
                 APPEND(run->files, file);
             if (!run->folder || strverscmp(folder->path, run->folder) < 0)

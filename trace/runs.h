@@ -6,6 +6,7 @@
 struct run {
     text_list files;
     const char *folder; // holds what was resolved for the run
+    bool is_job;
     const char *note;   // says which run was picked, where there were several
 };
 

@@ -9,7 +9,7 @@
 #include "trace/procfs.h"
 
 #define LARGEST_NUMBER (INT64_C(1) << 55)
-#define MAX_JSON_FILE_MIB 256
+#define MAX_TEXT_FILE_MIB 256
 
 const char *text_of(const json_t *object, const char *key)
 {
@@ -25,6 +25,11 @@ int64_t as_number(const json_t *value)
 int64_t number_of(const json_t *object, const char *key)
 {
     return as_number(json_object_get(object, key));
+}
+
+int64_t signed_number_of(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key)) % LARGEST_NUMBER;
 }
 
 uint64_t as_address(const json_t *value)
@@ -114,18 +119,21 @@ const char *check_encoding(const char **text, size_t length)
     return NULL;
 }
 
+const char *read_text_file(const char *path, struct buffer *content)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISCHR(status.st_mode)))
+        return "it is not a file";
+    if (stat(path, &status) == 0 && status.st_size >> 20 >= MAX_TEXT_FILE_MIB)
+        return format("it is larger than %d MiB", MAX_TEXT_FILE_MIB);
+    return read_whole_file(path, content) ? NULL : strerror(errno);
+}
+
 json_t *read_json_file(const char *path, const char **problem)
 {
     struct buffer content = {0};
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_size >> 20 >= MAX_JSON_FILE_MIB) {
-        *problem = format("it is larger than %d MiB", MAX_JSON_FILE_MIB);
+    if ((*problem = read_text_file(path, &content)))
         return NULL;
-    }
-    if (!read_whole_file(path, &content)) {
-        *problem = strerror(errno);
-        return NULL;
-    }
     const char *text = content.data;
     json_error_t error;
     *problem = check_encoding(&text, content.length);
@@ -150,4 +158,9 @@ void write_json(json_t *value, FILE *out)
     json_dumpf(value, out,
                JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     json_decref(value);
+}
+
+json_t *texts_json(const text_list *texts)
+{
+    return JSON_ARRAY(text, *texts, json_text(text));
 }

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "trace/encode.h"
 #include "util/pool.h"
 
 // Copied into the pool. NULL if absent.
@@ -10,6 +11,7 @@ const char *text_of(const json_t *object, const char *key);
 
 // UNKNOWN if absent or negative. Capped, so that sums of many cannot overflow.
 int64_t number_of(const json_t *object, const char *key);
+int64_t signed_number_of(const json_t *object, const char *key); // 0 if absent
 int64_t as_number(const json_t *value);
 uint64_t address_of(const json_t *object, const char *key);
 uint64_t as_address(const json_t *value);
@@ -26,6 +28,9 @@ json_t *member_or_new(json_t *object, const char *key, json_t *empty);
 
 // Turns a path from a trace back into the bytes that name the file.
 const char *unescape_path(const char *text);
+
+// Returns why it could not, or NULL. Refuses a file that is too large.
+const char *read_text_file(const char *path, struct buffer *content);
 
 // Reads a whole JSON file, with or without a byte order mark. On failure, sets `problem`.
 json_t *read_json_file(const char *path, const char **problem);
@@ -54,6 +59,8 @@ json_t *json_from_members(const struct json_member *members);
             json_array_append_new(item##_array, value); \
         item##_array;                                   \
     })
+
+json_t *texts_json(const text_list *texts);
 
 // Writes it in ASCII, which is safe on a terminal, and releases it.
 void write_json(json_t *value, FILE *out);

@@ -35,7 +35,7 @@ struct CUmod_st {
 struct CUfunc_st {
     CUmodule module;
     const char *name;
-    bool is_marker, spins;
+    bool is_marker, spins, faults;
 };
 
 const struct fake_observer *_Atomic fake_observer;
@@ -96,9 +96,9 @@ static void shut_driver_down(void)
         return;
     fprintf(file,
             "{\"internal\": %d, \"markers\": %d, \"markers_on_busy_gpu\": %d, \"detaches\": %d, "
-            "\"detaches_on_busy_gpu\": %d, \"broken_captures\": %d}\n",
+            "\"detaches_on_busy_gpu\": %d, \"broken_captures\": %d, \"kernels_while_debugged\": %d}\n",
             fake_truth.internal, fake_truth.markers, fake_truth.markers_on_busy_gpu,
-            fake_truth.detaches, fake_truth.detaches_on_busy_gpu, fake_truth.broken_captures);
+            fake_truth.detaches, fake_truth.detaches_on_busy_gpu, fake_truth.broken_captures, fake_truth.kernels_while_debugged);
     fclose(file);
 }
 
@@ -113,6 +113,7 @@ CUresult cuInit(unsigned flags)
     initialised_by = getpid();
     is_quick = !getenv("FAKE_HANG");
     atexit(shut_driver_down);
+    fake_debugger_attach();
     return CUDA_SUCCESS;
 }
 
@@ -222,7 +223,7 @@ CUresult cuCtxSetCurrent(CUcontext context)
 CUresult cuCtxGetCurrent(CUcontext *context)
 {
     *context = stack[depth];
-    return CUDA_SUCCESS;
+    return shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
 }
 
 CUresult cuCtxPushCurrent_v2(CUcontext context)
@@ -244,7 +245,7 @@ CUresult cuCtxSynchronize(void)
     enter(__func__);
     while (fake_truth.busy)
         usleep(1000);
-    return CUDA_SUCCESS;
+    return fake_truth.faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
@@ -406,7 +407,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 {
     *function = calloc(1, sizeof **function);
     **function = (struct CUfunc_st){module, strdup(name), same_text(name, "ctxtrace_marker"),
-                                    same_text(name, "spin")};
+                                    same_text(name, "spin"), same_text(name, "fault")};
     return CUDA_SUCCESS;
 }
 
@@ -455,6 +456,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         if (!fake_truth.busy)
             **(uint64_t **)arguments[0] = id;
     }
+    if (fake_debugger_is_attached() && !function->is_marker)
+        fake_truth.kernels_while_debugged++;
+    else if (function->faults)
+        fake_truth.faulted = true;
     if (function->spins)
         fake_truth.busy = stream_or_default(stream)->busy = true;
     return refused ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
@@ -501,7 +506,7 @@ CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuu
         ROW(cuCtxCreate_v2),
         ROW(cuCtxCreate_v4),
         ROW(cuCtxDestroy_v2),
-        ROW(cuCtxSetCurrent),
+        ROW(cuCtxSetCurrent), ROW(cuCtxGetCurrent),
         ROW(cuCtxSynchronize),
         ROW(cuStreamCreate),
         ROW(cuStreamBeginCapture_v2),

@@ -7,8 +7,10 @@
 //   FAKE_HANG               a function that never returns
 //   FAKE_NO_MARKER_IMAGE    loading the marker fails
 //   FAKE_TRUTH              a file for the true counts, written at exit
+//   FAKE_LOSE_EVENTS        the debugger misses every second internal launch
+//   FAKE_DEBUGGER_MAJOR, FAKE_SUSPEND_HANGS
 //
-// A kernel named "spin" keeps the GPU busy until the next copy from the host.
+// A kernel named "spin" keeps the GPU busy until the next copy from the host. One named "fault" faults.
 #pragma once
 
 #include <stdatomic.h>
@@ -26,10 +28,15 @@ struct fake_observer {
 struct fake_truth {
     _Atomic int internal, markers, markers_on_busy_gpu, detaches, detaches_on_busy_gpu,
         broken_captures;
-    _Atomic bool busy;
+    _Atomic int kernels_while_debugged;
+    _Atomic bool busy, faulted;
 };
 
 extern const struct fake_observer *_Atomic fake_observer;
 extern struct fake_truth fake_truth;
+
+// In debugger.c. It attaches if the debugger variables are set.
+void fake_debugger_attach(void);
+bool fake_debugger_is_attached(void);
 
 int fake_setting(const char *name, int otherwise);

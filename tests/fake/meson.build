@@ -1,7 +1,11 @@
 fake_arguments = ['-Wno-missing-prototypes', '-DGPU_ARCHITECTURE=' + get_option('gpu_architecture')]
-fake_driver = shared_library('cuda', 'driver.c', '../../symbols/fatbin.c', soversion: 1,
+system_kernels = custom_target(input: 'system_kernels.cu', output: 'system_kernels.cubin',
+  command: [nvcc, '-cubin', for_this_gpu, '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
+fake_arguments += ['-DSYSTEM_KERNELS="@0@"'.format(system_kernels.full_path()), '-DHAS_DEBUGGER=@0@'.format(has_observer.to_int())]
+fake_driver = shared_library('cuda', 'driver.c', 'debugger.c', '../../symbols/fatbin.c', soversion: 1,
   c_args: fake_arguments, link_args: '-Wl,-Bsymbolic', link_with: trace_core, include_directories: root,
-  dependencies: [cuda_headers, dependency('libzstd'), dependency('liblz4'), system_dependencies])
+  dependencies: [debugger_header, dependency('libzstd'), dependency('liblz4'), system_dependencies])
 fake_cupti = shared_library('cupti', 'cupti.c', soversion: 13, c_args: fake_arguments,
   link_args: ['-Wl,-Bsymbolic', '-Wl,--version-script=' + meson.current_source_dir() / 'cupti.map'],
   link_with: fake_driver, include_directories: root, dependencies: [cuda_headers, system_dependencies])
+shared_library('cudadebugger', '../../trace/results.c', soversion: 1, include_directories: root) # only has to exist

@@ -1,16 +1,22 @@
-#include "cli/process_json.h"
+#include "analysis/report_json.h"
 
 #include "analysis/attribution.h"
+#include "analysis/driver_state.h"
+#include "analysis/headers.h"
 #include "analysis/launches.h"
+#include "analysis/ledger.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
 #include "analysis/stacks.h"
 #include "analysis/status.h"
 #include "trace/results.h"
 
-json_t *texts_json(const text_list *texts)
+static json_t *ledger_json(struct ledger ledger, const char *unit, json_t *(*amount_json)(int64_t))
 {
-    return JSON_ARRAY(text, *texts, json_text(text));
+    if (!ledger.rows.count)
+        return json_null();
+    return JSON_ARRAY(row, ledger.rows, JSON_OBJECT({"label", json_text(row->label)}, {unit, amount_json(row->amount)}, {"count", json_count(row->count ?: UNKNOWN)},
+                                                    {"inferred", json_boolean(row->inferred)}, {"remainder", json_boolean(row->is_remainder)}));
 }
 
 static json_t *frame_json(const struct frame *frame)
@@ -20,16 +26,13 @@ static json_t *frame_json(const struct frame *frame)
     return JSON_OBJECT({"function", json_text(frame->function)}, {"file", json_text(frame->file)},
                        {"line", json_count(frame->line)},
                        {"object", json_text(frame->library ? frame->library->path : NULL)},
-                       {"python", json_boolean(frame->python)});
+                       {"python", json_boolean(frame->python)}, {"text", json_text(frame_text(frame))});
 }
 
 json_t *stack_json(const struct process *process, struct stack *stack)
 {
-    const frame_list *frames = stack_frames(process, stack);
-    json_t *array = json_array();
-    for (size_t i = find_stack_trigger(process, stack).first_frame; i < frames->count; i++)
-        json_array_append_new(array, frame_json(frames->items[i]));
-    return array;
+    frame_list frames = shown_frames(process, stack);
+    return JSON_ARRAY(frame, frames, frame_json(frame));
 }
 
 static json_t *call_json(const struct process *process, const struct call *call)
@@ -44,7 +47,7 @@ static json_t *call_json(const struct process *process, const struct call *call)
         {"at_ms", json_milliseconds(since_start(process, call->time))},
         {"ms", json_milliseconds(call->ns)}, {"thread", json_count(call->tid ?: UNKNOWN)},
         {"phase", json_text(call->stack ? call->stack->phase : NULL)},
-        {"stack", stack_json(process, call->stack)});
+        {"time", call->system_calls.count ? ledger_json(time_ledger(call), "ms", json_milliseconds) : NULL}, {"stack", stack_json(process, call->stack)});
 }
 
 static json_t *context_json(const struct process *process, const struct context *context)
@@ -54,7 +57,7 @@ static json_t *context_json(const struct process *process, const struct context 
         json,
         JSON_OBJECT({"device", json_count(context->device)}, {"gpu", json_text(context->gpu)},
                     {"uuid", json_text(context->uuid)}, {"primary", json_boolean(context->primary)},
-                    {"memory_mib", json_mebibytes(context->memory)},
+                    {"memory_mib", json_mebibytes(context->memory)}, {"memory", ledger_json(context_memory_ledger(context), "mib", json_mebibytes)},
                     {"internal_launches", json_count(context->internal_launches)},
                     {"destroyed_ms", json_milliseconds(since_start(process, context->destroyed))}));
     return json;
@@ -180,10 +183,31 @@ static json_t *source_json(const struct source *source)
                        {"detail", json_text(source->detail)});
 }
 
+static json_t *header_json(const struct header_cost *cost)
+{
+    return JSON_OBJECT({"name", json_text(cost->name)}, {"evidence", json_text(evidence_text(cost->evidence))}, {"through", texts_json(&cost->through)},
+                       {"variables", json_count(cost->variables)}, {"variable_bytes", json_count(cost->variable_bytes)}, {"kernels", json_count(cost->kernels)},
+                       {"internal_launches", json_count(cost->launches)}, {"launches_if_loaded", json_count(cost->launches_if_loaded)},
+                       {"constructors", json_count(cost->constructors)}, {"libraries", JSON_ARRAY(library, cost->libraries, json_text(library_name(library)))});
+}
+
+static json_t *reached_json(const struct process *process)
+{
+    return JSON_OBJECT({"libcuda_mapped", json_boolean(driver_library(process))}, {"nvml_initialised", json_boolean(has_initialised_nvml(process))},
+                       {"cuda_initialised", json_boolean(has_initialised_cuda(process))}, {"context_created", json_boolean(process->contexts.count)});
+}
+
+static json_t *failed_dlopen_json(const struct load_request *request)
+{
+    return request->error ? JSON_OBJECT({"name", json_text(request->name)}, {"caller", json_text(library_name(request->caller))}, {"error", json_text(request->error)}) : NULL;
+}
+
 json_t *process_json(struct process *process)
 {
     struct unloaded_code unloaded = find_unloaded_code(process);
     text_list caveats = find_caveats(process);
+    struct header_costs headers = find_header_costs(process);
+    open_call_list open_calls = find_open_calls(process);
     return JSON_OBJECT(
         {"pid", json_count(process->pid)}, {"parent", json_count(process->parent)},
         {"host", json_text(process->host)}, {"rank", json_count(process->rank)},
@@ -197,7 +221,7 @@ json_t *process_json(struct process *process)
                      {"closed_ms", json_milliseconds(since_start(process, process->window_end))},
                      {"reason", json_text(process->window_reason)})},
         {"sources", JSON_ARRAY(source, process->sources, source_json(source))},
-        {"caveats", texts_json(&caveats)}, {"cuda_init", call_json(process, process->init)},
+        {"caveats", texts_json(&caveats)}, {"reached", reached_json(process)}, {"cuda_init", call_json(process, process->init)},
         {"contexts", JSON_ARRAY(context, process->contexts, context_json(process, context))},
         {"launches", totals_json(process)},
         {"internal_launches",
@@ -212,6 +236,12 @@ json_t *process_json(struct process *process)
                     : JSON_ARRAY(jit, process->jits, jit_json(process, jit))},
         {"failed_calls", JSON_ARRAY(call, process->failures, call_json(process, call))},
         {"libraries", JSON_ARRAY(library, process->libraries, library_json(process, library))},
+        {"failed_dlopens", JSON_ARRAY(request, process->requests, failed_dlopen_json(request))},
+        {"headers", JSON_ARRAY(cost, headers.list, header_json(cost))},
+        {"open_calls", JSON_ARRAY(call, open_calls, JSON_OBJECT({"call", json_text(call->name)}, {"thread", json_count(call->tid)}, {"ms", json_milliseconds(call->ns)}))},
+        {"cold_start", ledger_json(cold_start_ledger(process), "ms", json_milliseconds)},
+        {"driver_memory", ledger_json(driver_memory_ledger(process), "mib", json_mebibytes)},
+        {"program_memory_mib", json_mebibytes(program_memory(process))},
         {"tracer_ms", json_milliseconds(process->own_ns)},
         {"write_ms", json_milliseconds(process->write_ns)});
 }

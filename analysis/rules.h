@@ -1,0 +1,37 @@
+// The rules of `ctxtrace check`. A rule passes only where the trace proves that it holds.
+#pragma once
+
+#include "analysis/findings.h"
+
+#define RULES(X) \
+    X(NO_INIT, "no-init", no_argument) \
+    X(NO_CONTEXT, "no-context", no_argument) \
+    X(NO_JIT, "no-jit", no_argument) \
+    X(NO_ERRORS, "no-errors", no_argument) \
+    X(MAX_CONTEXTS, "max-contexts", required_argument) \
+    X(MAX_INTERNAL_LAUNCHES, "max-internal-launches", required_argument) \
+    X(MAX_MEMORY, "max-memory", required_argument) \
+    X(DENY, "deny", required_argument)
+
+enum rule_kind {
+#define X(kind, option, argument) RULE_##kind,
+    RULES(X)
+#undef X
+    RULE_KIND_COUNT
+};
+
+struct rule {
+    enum rule_kind kind;
+    const char *text; // as it was typed
+    int64_t limit;
+    struct finding_kind finding;
+};
+
+struct verdict {
+    enum { HOLDS, UNPROVEN, BROKEN } outcome;
+    const char *reason;
+    struct stack *stack;
+};
+
+struct verdict judge_rule(const struct rule *rule, struct process *process, const struct findings *findings);
+bool rule_needs_gpu(const struct rule *rule);

@@ -1,0 +1,108 @@
+#include <sys/stat.h>
+
+#include "analysis/diff.h"
+#include "analysis/job_summary.h"
+#include "cli/commands.h"
+#include "cli/render.h"
+#include "cli/terminal.h"
+#include "trace/format.h"
+
+static const char help[] =
+    "Usage: ctxtrace diff OLD NEW [OPTION]...\n"
+    "Say what differs between two runs. Each is a run's folder or a baseline file.\n"
+    "\n"
+    "Options:\n"
+    "  --fail-on-increase\n"
+    "                    exit 1 if internal launches, contexts, modules or JIT\n"
+    "                    compilations rose, and 2 if that cannot be told\n"
+    "  --json            print the differences as JSON\n"
+    "  --html FILE       write them as a page\n"
+    READING_HELP
+    "\n"
+    "Examples:\n"
+    "  ctxtrace diff before after\n"
+    "  ctxtrace diff startup.json ctxtrace-out --fail-on-increase\n";
+
+struct side {
+    json_t *baseline;
+    int64_t times[PHASE_COUNT]; // all UNKNOWN for a baseline file
+};
+
+static struct side read_side(const struct reading *reading, char *path)
+{
+    struct side side;
+    struct stat status;
+    memset(side.times, 0xFF, sizeof side.times);
+    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !ends_with(path, TRACE_SUFFIX)) {
+        const char *problem;
+        side.baseline = read_json_file(path, &problem);
+        if (problem || (problem = check_baseline(side.baseline)))
+            quit(EXIT_TROUBLE, "%s: %s", path, problem);
+        return side;
+    }
+    struct walk walk = open_run(reading, &path, 1);
+    struct job job = gather_job(&walk, NULL, NULL);
+    complain_of_gaps(&walk, job.members.count);
+    side.baseline = make_baseline(&job);
+    for (enum phase phase = PHASE_INIT; phase <= PHASE_CONTEXTS; phase++)
+        side.times[phase] = spread_of(&job, phase).median;
+    release_job(&job);
+    close_run(&walk);
+    return side;
+}
+
+static json_t *times_json(const struct side *old, const struct side *new)
+{
+    json_t *times = json_array();
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+        if (old->times[phase] != UNKNOWN && new->times[phase] != UNKNOWN)
+            json_array_append_new(times, JSON_OBJECT({"phase", json_text(phase_labels[phase])}, {"ns", JSON_OBJECT({"old", json_count(old->times[phase])}, {"new", json_count(new->times[phase])})}));
+    return times;
+}
+
+static int apply_gate(const json_t *diff)
+{
+    const json_t *conditions = json_object_get(diff, "not_comparable"), *increases = json_object_get(diff, "increases"), *unknown = json_object_get(diff, "unknown");
+    bool failed = !json_array_size(conditions) && json_array_size(increases);
+    const json_t *reasons = json_array_size(conditions) ? conditions : failed ? increases : unknown;
+    each_element(reason, reasons)
+        complain("%s: %s", failed ? "failed" : reasons == conditions ? "the runs are not comparable" : "cannot tell", json_string_value(reason));
+    return failed ? 1 : json_array_size(reasons) ? EXIT_TROUBLE : 0;
+}
+
+int command_diff(int argc, char **argv)
+{
+    static const struct option options[] = {{"fail-on-increase", no_argument, NULL, 'f'}, {"json", no_argument, NULL, 'j'}, {"html", required_argument, NULL, 'H'}, READING_OPTIONS};
+    struct reading reading = DEFAULT_READING;
+    bool gate = false, json = false;
+    const char *html = NULL;
+    for (int option; (option = next_option(argc, argv, "", options, help, EXIT_TROUBLE)) != -1;) {
+        gate |= option == 'f';
+        json |= option == 'j';
+        html = option == 'H' ? optarg : html;
+        take_reading_option(&reading, option);
+    }
+    if (argc - optind != 2)
+        quit(EXIT_TROUBLE, "diff needs two runs, as in: ctxtrace diff before after");
+
+    struct side old = read_side(&reading, argv[optind]), new = read_side(&reading, argv[optind + 1]);
+    json_t *diff = diff_baselines(old.baseline, new.baseline);
+    json_object_update_new(diff, JSON_OBJECT({"old", json_text(argv[optind])}, {"new", json_text(argv[optind + 1])},
+                                             {"times", json_array_size(json_object_get(diff, "not_comparable")) ? json_array() : times_json(&old, &new)}));
+    if (html) {
+        FILE *page = create_output(html);
+        render_html_diff(diff, page);
+        close_output(page, html);
+    }
+    if (json) {
+        write_json(json_incref(diff), stdout);
+        putchar('\n');
+    } else if (!html) {
+        render_diff(diff);
+    }
+    int status = gate ? apply_gate(diff) : 0;
+    json_decref(diff);
+    json_decref(old.baseline);
+    json_decref(new.baseline);
+    return status;
+}

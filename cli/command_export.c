@@ -1,0 +1,61 @@
+#include <strings.h>
+
+#include "analysis/job_summary.h"
+#include "cli/commands.h"
+#include "cli/render.h"
+#include "cli/terminal.h"
+
+static const char help[] =
+    "Usage: ctxtrace export --format FORMAT [DIR]... [OPTION]...\n"
+    "Write the run in DIR (default: ctxtrace-out) to stdout.\n"
+    "\n"
+    "Formats:\n"
+    "  perfetto          a timeline for ui.perfetto.dev\n"
+    "  baseline          a small file to commit, which diff takes as OLD\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output FILE write to FILE\n"
+    READING_HELP
+    "\n"
+    "Examples:\n"
+    "  ctxtrace export --format perfetto out > timeline.json\n"
+    "  ctxtrace export --format baseline out > startup.json\n";
+
+static size_t render_baseline(struct walk *walk, FILE *out)
+{
+    struct job job = gather_job(walk, NULL, NULL);
+    size_t count = job.members.count;
+    json_t *baseline = make_baseline(&job);
+    if (count) {
+        json_dumpf(baseline, out, JSON_INDENT(1) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
+        fputc('\n', out);
+    }
+    if (count && !job.complete)
+        complain("this run's trace is incomplete, so --fail-on-increase cannot pass with this baseline");
+    json_decref(baseline);
+    release_job(&job);
+    return count;
+}
+
+int command_export(int argc, char **argv)
+{
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'}, READING_OPTIONS};
+    struct reading reading = DEFAULT_READING;
+    const char *kind = "", *output = NULL;
+    for (int option; (option = next_option(argc, argv, "o:", options, help, EXIT_TROUBLE)) != -1;) {
+        kind = option == 'f' ? optarg : kind;
+        output = option == 'o' ? optarg : output;
+        take_reading_option(&reading, option);
+    }
+    bool perfetto = strcasecmp(kind, "perfetto") == 0;
+    if (!perfetto && strcasecmp(kind, "baseline") != 0)
+        quit(EXIT_TROUBLE, "export needs --format perfetto or --format baseline");
+
+    struct walk walk = open_run(&reading, argv + optind, argc - optind);
+    FILE *out = output ? create_output(output) : stdout;
+    complain_of_gaps(&walk, perfetto ? render_perfetto(&walk, out) : render_baseline(&walk, out));
+    close_run(&walk);
+    if (output)
+        close_output(out, output);
+    return 0;
+}
