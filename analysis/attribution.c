@@ -35,7 +35,8 @@ static void explain_zero_fills(const module_list *modules, struct internal_launc
     each(module, *modules) {
         while (loaded_in(module, &launches[0]->gap) &&
                module->internal_launches < (int64_t)module->zero_fills.count) {
-            while (next < count && (launches[next]->variable || !is_kernel_for(launches[next], "memset")))
+            while (next < count &&
+                   (launches[next]->variable || !is_kernel_for(launches[next], "memset")))
                 next++;
             if (next == count)
                 return;
@@ -119,7 +120,9 @@ const char *zero_fill_text(const struct device_symbol *variable)
 
 const char *internal_name(const struct process *process, const struct internal_launch *launch)
 {
-    return has_names(process) ? format("%s%s", launch->name ?: "unnamed", geometry_text(launch->grid, launch->block)) : NULL;
+    return has_names(process) ? format("%s%s", launch->name ?: "unnamed",
+                                       geometry_text(launch->grid, launch->block))
+                              : NULL;
 }
 
 const char *cause_text(const struct internal_launch *launch)

@@ -32,14 +32,19 @@ static int64_t count_in(const json_t *parts, const char *name)
 static int largest_change_first(const void *a, const void *b)
 {
     const struct part_change *first = a, *second = b;
-    return COMPARE(labs(second->new - second->old), labs(first->new - first->old)) ?: strverscmp(first->name, second->name);
+    return COMPARE(labs(second->new - second->old), labs(first->new - first->old))
+               ?: strverscmp(first->name, second->name);
 }
 
 static json_t *part_json(const struct part_change *part, const json_t *old, const json_t *new)
 {
-    const char *detail = json_string_value(in(new, "details", part->name) ?: in(old, "details", part->name));
-    return JSON_OBJECT({"name", json_text(part->name)}, {"old", json_count(part->old)}, {"new", json_count(part->new)},
-                       {"text", json_text(format("%+ld %s%s", part->new - part->old, detail ?: part->name, detail ? " (inferred)" : ""))});
+    const char *detail =
+        json_string_value(in(new, "details", part->name) ?: in(old, "details", part->name));
+    return JSON_OBJECT(
+        {"name", json_text(part->name)}, {"old", json_count(part->old)},
+        {"new", json_count(part->new)},
+        {"text", json_text(format("%+ld %s%s", part->new - part->old, detail ?: part->name,
+                                  detail ? " (inferred)" : ""))});
 }
 
 static json_t *diff_parts(const char *key, const json_t *old, const json_t *new)
@@ -52,76 +57,102 @@ static json_t *diff_parts(const char *key, const json_t *old, const json_t *new)
     json_object_update(names, (json_t *)after);
     json_object_foreach(names, name, unused)
         if (count_in(before, name) != count_in(after, name))
-            *APPEND(changes, NEW(struct part_change)) = (struct part_change){copy(name), count_in(before, name), count_in(after, name)};
+            *APPEND(changes, NEW(struct part_change)) =
+                (struct part_change){copy(name), count_in(before, name), count_in(after, name)};
     json_decref(names);
     SORT(changes, largest_change_first);
     return JSON_ARRAY(part, changes, part_json(part, old, new));
 }
 
-static void add_change(json_t *changes, const char *topic, const char *text, json_t *old, json_t *new, json_t *parts)
+static void add_change(json_t *changes, const char *topic, const char *text, json_t *old,
+                       json_t *new, json_t *parts)
 {
-    json_array_append_new(changes, JSON_OBJECT({"topic", json_text(topic)}, {"text", json_text(text)}, {"old", old}, {"new", new}, {"parts", parts ?: json_array()}));
+    json_array_append_new(changes, JSON_OBJECT({"topic", json_text(topic)},
+                                               {"text", json_text(text)}, {"old", old},
+                                               {"new", new}, {"parts", parts ?: json_array()}));
 }
 
-static void diff_total(json_t *changes, const struct total *total, const json_t *old, const json_t *new)
+static void diff_total(json_t *changes, const struct total *total, const json_t *old,
+                       const json_t *new)
 {
-    int64_t before = as_number(in(old, "totals", total->key)), after = as_number(in(new, "totals", total->key));
+    int64_t before = as_number(in(old, "totals", total->key)),
+            after = as_number(in(new, "totals", total->key));
     bool known = before != UNKNOWN && after != UNKNOWN;
-    json_t *parts = known || same_text(total->key, "internal_launches") ? diff_parts(total->key, old, new) : json_array();
+    json_t *parts = known || same_text(total->key, "internal_launches")
+                        ? diff_parts(total->key, old, new)
+                        : json_array();
     if (before == after && !json_array_size(parts)) {
         json_decref(parts);
         return;
     }
     const char *text = format("%s: %s → %s", total->many, count_text(before), count_text(after));
     if (known && before != after)
-        text = format("%+ld %s (%ld → %ld)", after - before, labs(after - before) == 1 ? total->one : total->many, before, after);
+        text = format("%+ld %s (%ld → %ld)", after - before,
+                      labs(after - before) == 1 ? total->one : total->many, before, after);
     add_change(changes, total->key, text, json_count(before), json_count(after), parts);
 }
 
-static void diff_text(json_t *changes, const char *topic, const char *label, const json_t *old, const json_t *new)
+static void diff_text(json_t *changes, const char *topic, const char *label, const json_t *old,
+                      const json_t *new)
 {
-    const char *before = json_is_integer(json_object_get(old, topic)) ? count_text(number_of(old, topic)) : text_of(old, topic);
-    const char *after = json_is_integer(json_object_get(new, topic)) ? count_text(number_of(new, topic)) : text_of(new, topic);
+    const char *before = json_is_integer(json_object_get(old, topic))
+                             ? count_text(number_of(old, topic))
+                             : text_of(old, topic);
+    const char *after = json_is_integer(json_object_get(new, topic))
+                            ? count_text(number_of(new, topic))
+                            : text_of(new, topic);
     if (!same_text(before, after))
-        add_change(changes, topic, format("%s: %s → %s", label, before ?: "none", after ?: "none"), json_text(before), json_text(after), NULL);
+        add_change(changes, topic, format("%s: %s → %s", label, before ?: "none", after ?: "none"),
+                   json_text(before), json_text(after), NULL);
 }
 
 static struct map index_libraries(const json_t *libraries)
 {
     struct map by_name = {0};
-    each_element(library, libraries)
-        if (!*map_text(&by_name, text_of(library, "name") ?: ""))
-            *map_text(&by_name, text_of(library, "name") ?: "") = library;
+    each_element(library, libraries) if (!*map_text(&by_name, text_of(library, "name") ?: "")) *
+        map_text(&by_name, text_of(library, "name") ?: "") = library;
     return by_name;
 }
 
-static void add_library_change(json_t *parts, const char *change, const json_t *library, const char *text)
+static void add_library_change(json_t *parts, const char *change, const json_t *library,
+                               const char *text)
 {
-    json_array_append_new(parts, JSON_OBJECT({"name", json_text(text_of(library, "name"))}, {"change", json_text(change)}, {"headers", json_text(text_of(library, "headers"))}, {"text", json_text(text)}));
+    json_array_append_new(parts, JSON_OBJECT({"name", json_text(text_of(library, "name"))},
+                                             {"change", json_text(change)},
+                                             {"headers", json_text(text_of(library, "headers"))},
+                                             {"text", json_text(text)}));
 }
 
 // Returns those that are in both, in this list's order.
-static text_list list_unmatched(json_t *parts, const json_t *libraries, struct map *own, struct map *others, bool added)
+static text_list list_unmatched(json_t *parts, const json_t *libraries, struct map *own,
+                                struct map *others, bool added)
 {
     text_list shared = {0};
-    each_element(library, libraries) {
+    each_element(library, libraries)
+    {
         const char *name = text_of(library, "name") ?: "", *headers = text_of(library, "headers");
         if (*map_text(own, name) != library)
             continue;
-        const char *why = join(text_of(library, "how"), ", ", headers ? format("for calls from %s", headers) : NULL);
+        const char *why = join(text_of(library, "how"), ", ",
+                               headers ? format("for calls from %s", headers) : NULL);
         if (*map_text(others, name))
             APPEND(shared, name);
         else
-            add_library_change(parts, added ? "added" : "removed", library, join(format("%c %s, library %zu", added ? '+' : '-', name, library_index + 1), ": ", why));
+            add_library_change(
+                parts, added ? "added" : "removed", library,
+                join(format("%c %s, library %zu", added ? '+' : '-', name, library_index + 1), ": ",
+                     why));
     }
     return shared;
 }
 
 // Those outside the longest run that kept its order are the ones that moved.
-static void list_moved(json_t *parts, const text_list *before, const text_list *after, struct map *libraries)
+static void list_moved(json_t *parts, const text_list *before, const text_list *after,
+                       struct map *libraries)
 {
     struct map old_place = {0};
-    size_t count = after->count, longest = 0, *tails = pool_alloc(count * sizeof *tails), *previous = pool_alloc(count * sizeof *previous);
+    size_t count = after->count, longest = 0, *tails = pool_alloc(count * sizeof *tails),
+           *previous = pool_alloc(count * sizeof *previous);
     intptr_t *place = pool_alloc(count * sizeof *place);
     bool *kept = pool_alloc(count);
     for (size_t i = 0; i < before->count; i++)
@@ -139,27 +170,37 @@ static void list_moved(json_t *parts, const text_list *before, const text_list *
         kept[i] = true;
     for (size_t i = 0; i < count; i++)
         if (!kept[i])
-            add_library_change(parts, "reordered", *map_text(libraries, after->items[i]), format("~ %s now loads %s", after->items[i], i ? format("after %s", after->items[i - 1]) : "first"));
+            add_library_change(parts, "reordered", *map_text(libraries, after->items[i]),
+                               format("~ %s now loads %s", after->items[i],
+                                      i ? format("after %s", after->items[i - 1]) : "first"));
 }
 
 static const char *build_text(const json_t *library, const json_t *other)
 {
-    return (same_text(text_of(library, "file"), text_of(other, "file")) ? text_of(library, "build") : text_of(library, "file")) ?: "?";
+    return (same_text(text_of(library, "file"), text_of(other, "file")) ? text_of(library, "build")
+                                                                        : text_of(library, "file"))
+               ?: "?";
 }
 
 static void diff_libraries(json_t *changes, const json_t *old, const json_t *new)
 {
     json_t *parts = json_array();
     struct map old_index = index_libraries(old), new_index = index_libraries(new);
-    text_list after = list_unmatched(parts, new, &new_index, &old_index, true), before = list_unmatched(parts, old, &old_index, &new_index, false);
+    text_list after = list_unmatched(parts, new, &new_index, &old_index, true),
+              before = list_unmatched(parts, old, &old_index, &new_index, false);
     each(name, after) {
         const json_t *was = *map_text(&old_index, name), *is = *map_text(&new_index, name);
         if (!same_text(text_of(was, "build"), text_of(is, "build")))
-            add_library_change(parts, "replaced", is, format("~ %s is another build: %s → %s", name, build_text(was, is), build_text(is, was)));
+            add_library_change(parts, "replaced", is,
+                               format("~ %s is another build: %s → %s", name, build_text(was, is),
+                                      build_text(is, was)));
     }
     list_moved(parts, &before, &after, &new_index);
     if (json_array_size(parts))
-        add_change(changes, "libraries", format("host libraries: %zu → %zu", json_array_size(old), json_array_size(new)), json_count((int64_t)json_array_size(old)), json_count((int64_t)json_array_size(new)), parts);
+        add_change(changes, "libraries",
+                   format("host libraries: %zu → %zu", json_array_size(old), json_array_size(new)),
+                   json_count((int64_t)json_array_size(old)),
+                   json_count((int64_t)json_array_size(new)), parts);
     else
         json_decref(parts);
 }
@@ -191,7 +232,8 @@ static json_t *differing_conditions(const json_t *old, const json_t *new)
     json_object_foreach(json_object_get(old, "conditions"), name, before) {
         const char *after = json_string_value(in(new, "conditions", name));
         if (json_is_string(before) && after && !same_text(json_string_value(before), after))
-            json_array_append_new(lines, json_text(format("%s: %s → %s", name, json_string_value(before), after)));
+            json_array_append_new(
+                lines, json_text(format("%s: %s → %s", name, json_string_value(before), after)));
     }
     return lines;
 }
@@ -199,36 +241,50 @@ static json_t *differing_conditions(const json_t *old, const json_t *new)
 static void gate(json_t *increases, json_t *unknown, const json_t *old, const json_t *new)
 {
     for (const struct total *total = totals; total < totals + COUNT_OF(totals); total++) {
-        int64_t before = as_number(in(typical(old), "totals", total->key)), after = as_number(in(typical(new), "totals", total->key));
-        int64_t most_before = as_number(in(old, "most", total->key)), most_after = as_number(in(new, "most", total->key));
+        int64_t before = as_number(in(typical(old), "totals", total->key)),
+                after = as_number(in(typical(new), "totals", total->key));
+        int64_t most_before = as_number(in(old, "most", total->key)),
+                most_after = as_number(in(new, "most", total->key));
         if (!total->gated)
             continue;
         if (most_before == UNKNOWN || most_after == UNKNOWN)
-            json_array_append_new(unknown, json_text(format("the number of %s is not known for the %s run", total->many, most_before == UNKNOWN ? "old" : "new")));
+            json_array_append_new(
+                unknown, json_text(format("the number of %s is not known for the %s run",
+                                          total->many, most_before == UNKNOWN ? "old" : "new")));
         else if (after > before)
-            json_array_append_new(increases, json_text(format("%s rose from %ld to %ld", total->many, before, after)));
+            json_array_append_new(increases, json_text(format("%s rose from %ld to %ld",
+                                                              total->many, before, after)));
         else if (most_after > most_before)
-            json_array_append_new(increases, json_text(format("the most %s in one process rose from %ld to %ld", total->many, most_before, most_after)));
+            json_array_append_new(
+                increases, json_text(format("the most %s in one process rose from %ld to %ld",
+                                            total->many, most_before, most_after)));
     }
     if (!flag_of(old, "complete") || !flag_of(new, "complete"))
-        json_array_append_new(unknown, json_text(format("the %s run's trace is incomplete", flag_of(old, "complete") ? "new" : "old")));
+        json_array_append_new(unknown, json_text(format("the %s run's trace is incomplete",
+                                                        flag_of(old, "complete") ? "new" : "old")));
 }
 
 // The groups of one run that behaved like none in the other.
 static json_t *unmatched_groups(const json_t *baseline, const json_t *other)
 {
     json_t *unmatched = json_array();
-    const json_t *groups = json_object_get(baseline, "groups"), *others = json_object_get(other, "groups");
-    each_element(group, groups) {
+    const json_t *groups = json_object_get(baseline, "groups"),
+                 *others = json_object_get(other, "groups");
+    each_element(group, groups)
+    {
         json_t *changes = diff_profiles(typical(baseline), json_object_get(group, "profile"));
         bool matched = !group_index;
-        each_element(candidate, others) {
+        each_element(candidate, others)
+        {
             json_t *theirs = diff_profiles(typical(other), json_object_get(candidate, "profile"));
             matched |= json_equal(theirs, changes);
             json_decref(theirs);
         }
         if (!matched)
-            json_array_append_new(unmatched, JSON_OBJECT({"members", json_text(text_of(group, "members") ?: "some processes")}, {"changes", json_incref(changes)}));
+            json_array_append_new(
+                unmatched,
+                JSON_OBJECT({"members", json_text(text_of(group, "members") ?: "some processes")},
+                            {"changes", json_incref(changes)}));
         json_decref(changes);
     }
     return unmatched;
@@ -238,18 +294,26 @@ json_t *diff_baselines(const json_t *old, const json_t *new)
 {
     json_t *increases = json_array(), *unknown = json_array();
     gate(increases, unknown, old, new);
-    return JSON_OBJECT({"format", json_integer(1)}, {"not_comparable", differing_conditions(typical(old), typical(new))},
-                       {"processes", JSON_OBJECT({"old", json_count(number_of(old, "processes"))}, {"new", json_count(number_of(new, "processes"))})},
-                       {"internal_launches", JSON_OBJECT({"old", json_count(as_number(in(typical(old), "totals", "internal_launches")))}, {"new", json_count(as_number(in(typical(new), "totals", "internal_launches")))})},
-                       {"changes", diff_profiles(typical(old), typical(new))}, {"new_outliers", unmatched_groups(new, old)}, {"old_outliers", unmatched_groups(old, new)},
-                       {"increases", increases}, {"unknown", unknown});
+    return JSON_OBJECT(
+        {"format", json_integer(1)},
+        {"not_comparable", differing_conditions(typical(old), typical(new))},
+        {"processes", JSON_OBJECT({"old", json_count(number_of(old, "processes"))},
+                                  {"new", json_count(number_of(new, "processes"))})},
+        {"internal_launches",
+         JSON_OBJECT(
+             {"old", json_count(as_number(in(typical(old), "totals", "internal_launches")))},
+             {"new", json_count(as_number(in(typical(new), "totals", "internal_launches")))})},
+        {"changes", diff_profiles(typical(old), typical(new))},
+        {"new_outliers", unmatched_groups(new, old)}, {"old_outliers", unmatched_groups(old, new)},
+        {"increases", increases}, {"unknown", unknown});
 }
 
 const char *check_baseline(const json_t *baseline)
 {
     if (number_of(baseline, BASELINE_KEY) > BASELINE_FORMAT)
         return "it is a baseline from a later ctxtrace: upgrade ctxtrace";
-    if (number_of(baseline, BASELINE_KEY) < 1 || !json_is_object(json_object_get(typical(baseline), "totals")))
+    if (number_of(baseline, BASELINE_KEY) < 1 ||
+        !json_is_object(json_object_get(typical(baseline), "totals")))
         return "it is not a baseline; make one with ctxtrace export --format baseline";
     return NULL;
 }

@@ -32,7 +32,10 @@ bool has_initialised_cuda(const struct process *process)
 
 const struct call *runtime_gave_up(const struct process *process)
 {
-    const struct call *first = process->init || process->inherited_init || process->state != PROCESS_EXITED ? NULL : first_cuda_call(process);
+    const struct call *first =
+        process->init || process->inherited_init || process->state != PROCESS_EXITED
+            ? NULL
+            : first_cuda_call(process);
     const char *api = first ? find_stack_trigger(process, first->stack).api : NULL;
     return api && !ends_with(api, "GetVersion") ? first : NULL;
 }
@@ -50,7 +53,8 @@ static bool lists_folder_of(const char *list, const char *path)
 
 const char *driver_origin_text(const struct process *process)
 {
-    const struct library *driver = driver_library(process), *loader = driver ? driver->loaded_by : NULL;
+    const struct library *driver = driver_library(process),
+                         *loader = driver ? driver->loaded_by : NULL;
     if (!driver)
         return "No libcuda was loaded";
     const char *search = NULL;
@@ -58,5 +62,6 @@ const char *driver_origin_text(const struct process *process)
         search = "found through LD_LIBRARY_PATH";
     else if (loader && lists_folder_of(loader->runpath ?: loader->rpath, driver->path))
         search = "found through its run path";
-    return format("libcuda is %s (%s)", driver->file.path, join(how_loaded(process, driver), ", ", search) ?: "loader unknown");
+    return format("libcuda is %s (%s)", driver->file.path,
+                  join(how_loaded(process, driver), ", ", search) ?: "loader unknown");
 }

@@ -53,7 +53,8 @@ struct findings find_findings(struct process *process)
     return findings;
 }
 
-void report_finding(struct findings *findings, const char *message, const char *fix, struct stack *stack)
+void report_finding(struct findings *findings, const char *message, const char *fix,
+                    struct stack *stack)
 {
     enum { MOST_OF_A_KIND = 20 };
     size_t of_this_kind = 0;
@@ -62,5 +63,6 @@ void report_finding(struct findings *findings, const char *message, const char *
         if (same_text(known->message, message) || of_this_kind == MOST_OF_A_KIND)
             return;
     }
-    *APPEND(findings->list, NEW(struct finding)) = (struct finding){findings->kind.id, findings->kind.severity, message, fix, stack};
+    *APPEND(findings->list, NEW(struct finding)) =
+        (struct finding){findings->kind.id, findings->kind.severity, message, fix, stack};
 }

@@ -11,14 +11,18 @@ struct origin {
 
 bool is_vendor_library(const struct library *library)
 {
-    static const char *const prefixes[] = {"libcublas", "libcuda", "libcudnn", "libcufft", "libcufile", "libcupti", "libcurand", "libcusolver", "libcusparse", "libcutensor", "libnccl", "libnpp", "libnv"};
+    static const char *const prefixes[] = {"libcublas",   "libcuda",     "libcudnn",  "libcufft",
+                                           "libcufile",   "libcupti",    "libcurand", "libcusolver",
+                                           "libcusparse", "libcutensor", "libnccl",   "libnpp",
+                                           "libnv"};
     for (size_t i = 0; library && i < COUNT_OF(prefixes); i++)
         if (starts_with(library_name(library), prefixes[i]))
             return true;
     return false;
 }
 
-static struct origin origin_of_file(const struct process *process, const struct library *library, const char *unit, const char *file)
+static struct origin origin_of_file(const struct process *process, const struct library *library,
+                                    const char *unit, const char *file)
 {
     if (!file || !unit || same_text(file, unit))
         return (struct origin){0};
@@ -26,10 +30,12 @@ static struct origin origin_of_file(const struct process *process, const struct 
     const char *umbrella = text_of(answer, "header");
     if (!umbrella || same_text(umbrella, file))
         return (struct origin){header_name(file), NULL, DECLARED_THERE};
-    return (struct origin){header_name(umbrella), header_name(file), flag_of(answer, "from_depfile") ? BY_DEPFILE : BY_INCLUDE_LINES};
+    return (struct origin){header_name(umbrella), header_name(file),
+                           flag_of(answer, "from_depfile") ? BY_DEPFILE : BY_INCLUDE_LINES};
 }
 
-static struct origin origin_of_symbol(const struct process *process, const struct image *image, const struct device_symbol *symbol)
+static struct origin origin_of_symbol(const struct process *process, const struct image *image,
+                                      const struct device_symbol *symbol)
 {
     if (!image || !image->library || image->made_at_run_time || is_vendor_library(image->library))
         return (struct origin){0};
@@ -41,7 +47,8 @@ static struct origin origin_of_symbol(const struct process *process, const struc
     return (struct origin){format("namespace %.*s", (int)(end - name), name), NULL, BY_NAMESPACE};
 }
 
-const char *header_of_symbol(const struct process *process, const struct image *image, const struct device_symbol *symbol)
+const char *header_of_symbol(const struct process *process, const struct image *image,
+                             const struct device_symbol *symbol)
 {
     return origin_of_symbol(process, image, symbol).name;
 }
@@ -59,7 +66,8 @@ static struct header_cost *cost_of(struct header_costs *costs, struct origin ori
     return *cost;
 }
 
-static void add_device_code(const struct process *process, struct header_costs *costs, const struct image *image)
+static void add_device_code(const struct process *process, struct header_costs *costs,
+                            const struct image *image)
 {
     each(kernel, image->kernels)
         cost_of(costs, origin_of_symbol(process, image, kernel))->kernels++;
@@ -70,17 +78,21 @@ static void add_device_code(const struct process *process, struct header_costs *
     }
 }
 
-static struct origin origin_of_place(const struct process *process, const struct library *library, const json_t *place)
+static struct origin origin_of_place(const struct process *process, const struct library *library,
+                                     const json_t *place)
 {
     return origin_of_file(process, library, text_of(place, "unit"), text_of(place, "file"));
 }
 
-static void add_constructors(const struct process *process, struct header_costs *costs, const struct library *library, const json_t *constructors)
+static void add_constructors(const struct process *process, struct header_costs *costs,
+                             const struct library *library, const json_t *constructors)
 {
-    each_element(constructor, constructors) {
+    each_element(constructor, constructors)
+    {
         const json_t *places = json_object_get(constructor, "headers");
         text_list counted = {0};
-        each_element(place, places) {
+        each_element(place, places)
+        {
             size_t before = counted.count;
             struct header_cost *cost = cost_of(costs, origin_of_place(process, library, place));
             add_once(&counted, cost->name);
@@ -98,17 +110,20 @@ static bool descends_from(const struct library *library, const struct library *a
     return library == ancestor;
 }
 
-static void add_library(const struct process *process, struct header_costs *costs, const struct library *needed, const json_t *users)
+static void add_library(const struct process *process, struct header_costs *costs,
+                        const struct library *needed, const json_t *users)
 {
     const json_t *places = json_object_get(users, "headers");
     text_list *names = *map_number(&costs->by_library, (intptr_t)needed) = NEW(text_list);
-    each_element(place, places) {
+    each_element(place, places)
+    {
         size_t before = names->count;
         struct origin origin = origin_of_place(process, needed->loaded_by, place);
         add_once(names, origin.name);
         if (names->count == before || flag_of(users, "called_elsewhere"))
             continue;
-        struct header_cost *cost = cost_of(costs, (struct origin){origin.name, NULL, origin.evidence});
+        struct header_cost *cost =
+            cost_of(costs, (struct origin){origin.name, NULL, origin.evidence});
         each(library, process->libraries)
             if (descends_from(library, needed))
                 APPEND(cost->libraries, library);
@@ -117,10 +132,13 @@ static void add_library(const struct process *process, struct header_costs *cost
 
 static bool is_optional(const struct library *library, const struct library *loader)
 {
-    return library->loaded_by == loader && !library->request && !library->own && !starts_with(library_name(library), "libc.so") && !starts_with(library_name(library), "ld-");
+    return library->loaded_by == loader && !library->request && !library->own &&
+           !starts_with(library_name(library), "libc.so") &&
+           !starts_with(library_name(library), "ld-");
 }
 
-static void add_host_code(const struct process *process, struct header_costs *costs, const struct library *library)
+static void add_host_code(const struct process *process, struct header_costs *costs,
+                          const struct library *library)
 {
     binary_list needed = {0};
     each(other, process->libraries)
@@ -130,16 +148,22 @@ static void add_host_code(const struct process *process, struct header_costs *co
     add_constructors(process, costs, library, json_object_get(code, "constructors"));
     each(other, process->libraries)
         if (is_optional(other, library))
-            add_library(process, costs, other, json_object_get(json_object_get(code, "libraries"), file_name(other->file.path)));
+            add_library(
+                process, costs, other,
+                json_object_get(json_object_get(code, "libraries"), file_name(other->file.path)));
 }
 
-// Someone else's library may come with debug information, but its headers are not the user's to change.
+// Someone else's library may come with debug information, but its headers are not the user's to
+// change.
 static bool may_be_users(const struct process *process, const struct library *library)
 {
     const char *path = library->file.path;
-    bool installed = starts_with(path, "/usr/lib") || starts_with(path, "/lib") || strstr(path, "/lib-dynload/") || strstr(path, "-packages/") ||
-                     starts_with(library_name(library), "libpython") || starts_with(library_name(library), "python");
-    return !library->own && *path == '/' && !is_vendor_library(library) && (library->has_device_code || !installed) && looked_for_cuda(process);
+    bool installed = starts_with(path, "/usr/lib") || starts_with(path, "/lib") ||
+                     strstr(path, "/lib-dynload/") || strstr(path, "-packages/") ||
+                     starts_with(library_name(library), "libpython") ||
+                     starts_with(library_name(library), "python");
+    return !library->own && *path == '/' && !is_vendor_library(library) &&
+           (library->has_device_code || !installed) && looked_for_cuda(process);
 }
 
 static int costliest_first(const void *a, const void *b)
@@ -162,7 +186,8 @@ struct header_costs find_header_costs(const struct process *process)
     }
     each(launch, process->internal)
         if (launch->variable)
-            cost_of(&costs, origin_of_symbol(process, launch->module->image, launch->variable))->launches++;
+            cost_of(&costs, origin_of_symbol(process, launch->module->image, launch->variable))
+                ->launches++;
     struct unloaded_code unloaded = find_unloaded_code(process);
     each(image, unloaded.images)
         each(variable, image->variables)
@@ -184,6 +209,7 @@ const char *headers_behind_library(struct header_costs *costs, const struct libr
 
 const char *evidence_text(enum header_evidence evidence)
 {
-    static const char *const texts[] = {"observed", "from the depfile", "inferred from #include lines", "inferred from names"};
+    static const char *const texts[] = {"observed", "from the depfile",
+                                        "inferred from #include lines", "inferred from names"};
     return texts[evidence];
 }

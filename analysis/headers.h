@@ -16,7 +16,8 @@ struct header_cost {
     text_list through; // the deeper headers that hold the code
     int64_t variables, variable_bytes, kernels, constructors;
     int64_t launches, launches_if_loaded; // inferred
-    LIST(const struct library) libraries; // needed only because of headers, with what they need in turn
+    LIST(const struct library)
+    libraries; // needed only because of headers, with what they need in turn
 };
 
 struct header_costs {
@@ -29,7 +30,8 @@ struct header_costs {
 struct header_costs find_header_costs(const struct process *process);
 
 // The header behind a symbol, or NULL if it is the source file's own or is not known.
-const char *header_of_symbol(const struct process *process, const struct image *image, const struct device_symbol *symbol);
+const char *header_of_symbol(const struct process *process, const struct image *image,
+                             const struct device_symbol *symbol);
 
 // The headers whose code calls a library, or calls the library that needs it; or NULL.
 const char *headers_behind_library(struct header_costs *costs, const struct library *library);

@@ -66,17 +66,20 @@ static void join_group(struct job *job, struct member *member, json_t *profile)
     json_t *value;
     json_object_foreach(json_object_get(profile, "totals"), total, value) {
         const json_t *most = json_object_get(job->most, total);
-        if (!most || json_is_null(value) || (json_is_integer(most) && as_number(value) > as_number(most)))
+        if (!most || json_is_null(value) ||
+            (json_is_integer(most) && as_number(value) > as_number(most)))
             json_object_set(job->most, total, value);
     }
     if (!json_object_get(gathering->group_by_key, key) && gathering->group_count < MAX_GROUPS) {
-        json_object_set_new_nocheck(gathering->group_by_key, key, json_integer((json_int_t)gathering->group_count));
+        json_object_set_new_nocheck(gathering->group_by_key, key,
+                                    json_integer((json_int_t)gathering->group_count));
         gathering->groups[gathering->group_count++].profile = json_incref(profile);
     }
     int64_t index = number_of(gathering->group_by_key, key);
     member->group = &gathering->groups[index == UNKNOWN ? MAX_GROUPS : index];
     // The lowest rank stands for its group, whatever the order of the files.
-    if (index != UNKNOWN && (!member->group->lowest || member->rank < member->group->lowest->rank)) {
+    if (index != UNKNOWN &&
+        (!member->group->lowest || member->rank < member->group->lowest->rank)) {
         json_decref(member->group->profile);
         member->group->profile = json_incref(profile);
         member->group->lowest = member;
@@ -84,9 +87,11 @@ static void join_group(struct job *job, struct member *member, json_t *profile)
     json_decref(profile);
 }
 
-static void note_finding(const struct job *job, const char *id, const struct member *member, json_t *finding)
+static void note_finding(const struct job *job, const char *id, const struct member *member,
+                         json_t *finding)
 {
-    json_t *entry = member_or_new(job->gathering->findings, id, json_object()), *members = member_or_new(entry, "members", json_array());
+    json_t *entry = member_or_new(job->gathering->findings, id, json_object()),
+           *members = member_or_new(entry, "members", json_array());
     json_int_t index = member - job->gathering->members;
     if (finding && !json_object_get(entry, "finding"))
         json_object_set(entry, "finding", finding);
@@ -97,12 +102,14 @@ static void note_finding(const struct job *job, const char *id, const struct mem
 
 static bool was_replaced(const struct process *process, const struct context *context)
 {
-    return context->destroyed != UNKNOWN && LAST(process->contexts)->call->time > context->destroyed;
+    return context->destroyed != UNKNOWN &&
+           LAST(process->contexts)->call->time > context->destroyed;
 }
 
 static const char *trouble_of(const struct process *process)
 {
-    bool fine = process->state == PROCESS_REPLACED || (process->state == PROCESS_EXITED && !process->status);
+    bool fine = process->state == PROCESS_REPLACED ||
+                (process->state == PROCESS_EXITED && !process->status);
     return process->damaged_lines ? "its trace is damaged" : fine ? NULL : state_text(process);
 }
 
@@ -111,12 +118,22 @@ static void add_member(struct process *process, void *data)
     struct job *job = data;
     struct gathering *gathering = job->gathering;
     struct member *member = &gathering->members[gathering->member_count++];
-    *member = (struct member){process->trace_path, lasting(gathering, process->host), lasting(gathering, program_name(process)),
-                              lasting(gathering, trouble_of(process)), process->pid, process->rank};
+    *member = (struct member){process->trace_path,
+                              lasting(gathering, process->host),
+                              lasting(gathering, program_name(process)),
+                              lasting(gathering, trouble_of(process)),
+                              process->pid,
+                              process->rank};
     member->contexts = calloc(process->contexts.count + 1, sizeof *member->contexts);
     each(context, process->contexts)
         if (member->contexts)
-            member->contexts[member->context_count++] = (struct held_context){lasting(gathering, context->uuid), lasting(gathering, context->gpu), context->memory, uses_of(process, context), context->call->id, !was_replaced(process, context)};
+            member->contexts[member->context_count++] =
+                (struct held_context){lasting(gathering, context->uuid),
+                                      lasting(gathering, context->gpu),
+                                      context->memory,
+                                      uses_of(process, context),
+                                      context->call->id,
+                                      !was_replaced(process, context)};
     time_phases(process, member->phases);
     join_group(job, member, make_profile(process));
     job->complete &= process->complete;
@@ -124,7 +141,10 @@ static void add_member(struct process *process, void *data)
 
     struct findings findings = find_findings(process);
     each(finding, findings.list)
-        note_finding(job, finding->id, member, json_object_get(gathering->findings, finding->id) ? NULL : finding_json(process, finding));
+        note_finding(job, finding->id, member,
+                     json_object_get(gathering->findings, finding->id)
+                         ? NULL
+                         : finding_json(process, finding));
     if (gathering->visit)
         gathering->visit(process, &findings, gathering->data);
 }
@@ -132,7 +152,8 @@ static void add_member(struct process *process, void *data)
 static int by_rank(const void *a, const void *b)
 {
     const struct member *first = a, *second = b;
-    return COMPARE((uint64_t)first->rank, (uint64_t)second->rank) ?: COMPARE(first->pid, second->pid);
+    return COMPARE((uint64_t)first->rank, (uint64_t)second->rank)
+               ?: COMPARE(first->pid, second->pid);
 }
 
 static int largest_group_first(const void *a, const void *b)
@@ -159,8 +180,18 @@ static void list_findings(struct job *job)
 struct job gather_job(struct walk *walk, job_visitor *visit, void *data)
 {
     struct gathering *gathering = NEW(struct gathering);
-    *gathering = (struct gathering){visit, data, pool_alloc(walk->run.files.count * sizeof(struct member)), .group_by_key = json_object(), .texts = json_object(), .findings = json_object()};
-    struct job job = {walk, .size = UNKNOWN, .complete = true, .most = json_object(), .job_findings = json_array(), .gathering = gathering};
+    *gathering = (struct gathering){visit,
+                                    data,
+                                    pool_alloc(walk->run.files.count * sizeof(struct member)),
+                                    .group_by_key = json_object(),
+                                    .texts = json_object(),
+                                    .findings = json_object()};
+    struct job job = {walk,
+                      .size = UNKNOWN,
+                      .complete = true,
+                      .most = json_object(),
+                      .job_findings = json_array(),
+                      .gathering = gathering};
     walk_run(walk, add_member, &job);
 
     for (size_t i = 0; i < gathering->member_count; i++)
@@ -175,7 +206,8 @@ struct job gather_job(struct walk *walk, job_visitor *visit, void *data)
     find_stray_context(&job);
     find_slow_rank(&job);
     list_findings(&job);
-    job.complete &= !json_array_size(walk->skipped) && !json_array_size(walk->untraced) && !missing_ranks(&job);
+    job.complete &=
+        !json_array_size(walk->skipped) && !json_array_size(walk->untraced) && !missing_ranks(&job);
     return job;
 }
 
@@ -197,10 +229,12 @@ struct process *reload_member(const struct job *job, const struct member *member
     return load_process(member->path, &job->walk->loading, &(const char *){0});
 }
 
-void add_job_finding(struct job *job, const char *id, const struct member *member, const char *message, const char *fix, json_t *stack)
+void add_job_finding(struct job *job, const char *id, const struct member *member,
+                     const char *message, const char *fix, json_t *stack)
 {
     struct finding finding = {id, finding_kind_named(id).severity, message, fix};
-    json_t *json = finding_json(&(struct process){.pid = member->pid, .rank = member->rank}, &finding);
+    json_t *json =
+        finding_json(&(struct process){.pid = member->pid, .rank = member->rank}, &finding);
     json_object_set_new(json, "stack", stack ?: json_array());
     json_array_append(job->job_findings, json);
     note_finding(job, id, member, json);

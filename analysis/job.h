@@ -5,19 +5,19 @@
 #include "analysis/findings.h"
 #include "analysis/walk.h"
 
-#define PHASES(X) \
-    X(BEFORE_CUDA, "before CUDA") \
+#define PHASES(X)                   \
+    X(BEFORE_CUDA, "before CUDA")   \
     X(CONSTRUCTORS, "constructors") \
-    X(INIT, "cuInit") \
-    X(CONTEXTS, "contexts") \
-    X(MODULES, "modules and JIT") \
+    X(INIT, "cuInit")               \
+    X(CONTEXTS, "contexts")         \
+    X(MODULES, "modules and JIT")   \
     X(WRITING, "writing the trace")
 
 enum phase {
 #define X(name, label) PHASE_##name,
     PHASES(X)
 #undef X
-    PHASE_COUNT
+        PHASE_COUNT
 };
 
 extern const char *const phase_labels[PHASE_COUNT];
@@ -52,12 +52,12 @@ struct job_finding {
 
 struct job {
     struct walk *walk;
-    member_list members; // by rank
+    member_list members;       // by rank
     LIST(struct group) groups; // the largest first
     LIST(struct job_finding) findings;
     int64_t size; // as the launcher gave it, or UNKNOWN
     bool complete;
-    json_t *most; // the highest of each total in any process
+    json_t *most;         // the highest of each total in any process
     json_t *job_findings; // each finding that takes several ranks to see
     struct gathering *gathering;
 };
@@ -71,6 +71,7 @@ void release_job(struct job *job);
 struct process *reload_member(const struct job *job, const struct member *member);
 
 // For the rules that take several ranks. It takes over `stack`, which may be NULL.
-void add_job_finding(struct job *job, const char *id, const struct member *member, const char *message, const char *fix, json_t *stack);
+void add_job_finding(struct job *job, const char *id, const struct member *member,
+                     const char *message, const char *fix, json_t *stack);
 void find_stray_context(struct job *job);
 void find_slow_rank(struct job *job);

@@ -12,7 +12,10 @@ struct ranges {
 static void close_range(struct ranges *ranges)
 {
     if (ranges->count && ranges->list.count <= MOST_RANGES)
-        APPEND(ranges->list, ranges->list.count == MOST_RANGES ? "…" : ranges->first == ranges->last ? format("%ld", ranges->first) : format("%ld-%ld", ranges->first, ranges->last));
+        APPEND(ranges->list, ranges->list.count == MOST_RANGES ? "…"
+                             : ranges->first == ranges->last
+                                 ? format("%ld", ranges->first)
+                                 : format("%ld-%ld", ranges->first, ranges->last));
 }
 
 static void add_range(struct ranges *ranges, int64_t first, int64_t last)
@@ -30,8 +33,11 @@ static void add_range(struct ranges *ranges, int64_t first, int64_t last)
 static const char *ranges_text(struct ranges *ranges, const char *noun)
 {
     close_range(ranges);
-    const char *total = ranges->list.count > MOST_RANGES ? format(" (%ld in all)", ranges->count) : "";
-    return ranges->count ? format("%s%s %s%s", noun, ranges->count == 1 ? "" : "s", join_some(&ranges->list, SIZE_MAX), total) : NULL;
+    const char *total =
+        ranges->list.count > MOST_RANGES ? format(" (%ld in all)", ranges->count) : "";
+    return ranges->count ? format("%s%s %s%s", noun, ranges->count == 1 ? "" : "s",
+                                  join_some(&ranges->list, SIZE_MAX), total)
+                         : NULL;
 }
 
 const char *members_text(const member_list *members)
@@ -78,7 +84,8 @@ struct phase_spread spread_of(const struct job *job, enum phase phase)
     if (!slowest)
         return (struct phase_spread){UNKNOWN, UNKNOWN, UNKNOWN};
     SORT(times, ascending);
-    return (struct phase_spread){*times.items[0], *times.items[(times.count - 1) / 2], slowest->phases[phase], slowest};
+    return (struct phase_spread){*times.items[0], *times.items[(times.count - 1) / 2],
+                                 slowest->phases[phase], slowest};
 }
 
 // Ordinals differ from rank to rank, so a GPU is known by its UUID.
@@ -87,13 +94,18 @@ gpu_use_list list_gpus(const struct job *job)
     gpu_use_list gpus = {0};
     struct map by_identity = {0};
     each(member, job->members) {
-        for (const struct held_context *context = member->contexts; context < member->contexts + member->context_count; context++) {
-            struct gpu_use **gpu = (struct gpu_use **)map_text(&by_identity, format("%s %s", member->host, context->uuid ?: ""));
+        for (const struct held_context *context = member->contexts;
+             context < member->contexts + member->context_count; context++) {
+            struct gpu_use **gpu = (struct gpu_use **)map_text(
+                &by_identity, format("%s %s", member->host, context->uuid ?: ""));
             if (!*gpu)
-                *(*gpu = APPEND(gpus, NEW(struct gpu_use))) = (struct gpu_use){member->host, context->uuid, context->gpu};
+                *(*gpu = APPEND(gpus, NEW(struct gpu_use))) =
+                    (struct gpu_use){member->host, context->uuid, context->gpu};
             (*gpu)->contexts++;
             if (context->counts_as_held)
-                (*gpu)->memory = context->memory == UNKNOWN || (*gpu)->memory == UNKNOWN ? UNKNOWN : (*gpu)->memory + context->memory;
+                (*gpu)->memory = context->memory == UNKNOWN || (*gpu)->memory == UNKNOWN
+                                     ? UNKNOWN
+                                     : (*gpu)->memory + context->memory;
             if (LAST((*gpu)->members) != member)
                 APPEND((*gpu)->members, member);
         }
@@ -106,7 +118,8 @@ trouble_list list_troubles(const struct job *job)
     trouble_list troubles = {0};
     struct map by_text = {0};
     each(member, job->members) {
-        struct trouble **trouble = member->trouble ? (struct trouble **)map_text(&by_text, member->trouble) : NULL;
+        struct trouble **trouble =
+            member->trouble ? (struct trouble **)map_text(&by_text, member->trouble) : NULL;
         if (trouble && !*trouble)
             (*trouble = APPEND(troubles, NEW(struct trouble)))->text = member->trouble;
         if (trouble)
@@ -143,9 +156,14 @@ json_t *make_baseline(const struct job *job)
     each(group, job->groups) {
         if (!group->profile || json_array_size(groups) == MOST_BASELINE_GROUPS)
             break;
-        const char *members = LAST(group->members)->rank == UNKNOWN ? plural((int64_t)group->members.count, "process", "processes") : members_text(&group->members);
-        json_array_append_new(groups, JSON_OBJECT({"members", json_text(members)}, {"profile", json_incref(group->profile)}));
+        const char *members = LAST(group->members)->rank == UNKNOWN
+                                  ? plural((int64_t)group->members.count, "process", "processes")
+                                  : members_text(&group->members);
+        json_array_append_new(groups, JSON_OBJECT({"members", json_text(members)},
+                                                  {"profile", json_incref(group->profile)}));
     }
-    return JSON_OBJECT({BASELINE_KEY, json_integer(BASELINE_FORMAT)}, {"complete", json_boolean(job->complete)},
-                       {"processes", json_count((int64_t)job->members.count)}, {"most", json_incref(job->most)}, {"groups", groups});
+    return JSON_OBJECT({BASELINE_KEY, json_integer(BASELINE_FORMAT)},
+                       {"complete", json_boolean(job->complete)},
+                       {"processes", json_count((int64_t)job->members.count)},
+                       {"most", json_incref(job->most)}, {"groups", groups});
 }

@@ -42,6 +42,8 @@ static const char *why_inexact(const struct process *process)
 {
     if (process->damaged_lines)
         return "the trace is damaged";
+    if (bypassing_library(process))
+        return "a library's own launches are not seen";
     if (process->count_cut_short)
         return "some were counted together with later ones";
     const struct source *marker = source_named(process, "marker");
@@ -50,8 +52,7 @@ static const char *why_inexact(const struct process *process)
             return marker && !marker->working
                        ? format("no marker could read the grid counter: %s", marker->detail)
                        : count->inexact;
-        if (process->window_end != UNKNOWN &&
-            !process->final_count)
+        if (process->window_end != UNKNOWN && !process->final_count)
             return "after the window they are counted only when the process exits";
     }
     each(call, process->calls) {
@@ -123,8 +124,10 @@ int64_t uses_of(const struct process *process, const struct context *context)
 {
     int64_t uses = 0;
     each(call, process->calls) {
-        bool uses_gpu = call->class == CLASS_ALLOCATE || call->class == CLASS_GRAPH || (may_cause_launches(call) && call->class != CLASS_CONTEXT);
-        uses += uses_gpu && call->device == context->device && call->id > context->call->id && (context->destroyed == UNKNOWN || call->time < context->destroyed);
+        bool uses_gpu = call->class == CLASS_ALLOCATE || call->class == CLASS_GRAPH ||
+                        (may_cause_launches(call) && call->class != CLASS_CONTEXT);
+        uses += uses_gpu && call->device == context->device && call->id > context->call->id &&
+                (context->destroyed == UNKNOWN || call->time < context->destroyed);
     }
     return uses;
 }

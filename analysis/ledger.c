@@ -3,13 +3,15 @@
 #include "analysis/status.h"
 #include "analysis/system_call_names.h"
 
-static struct ledger_row *add_to(struct ledger *ledger, const char *label, int64_t amount, int64_t count)
+static struct ledger_row *add_to(struct ledger *ledger, const char *label, int64_t amount,
+                                 int64_t count)
 {
     struct ledger_row *found = NULL;
     each(row, ledger->rows)
         found = same_text(row->label, label) ? row : found;
     found = found ?: APPEND(ledger->rows, NEW(struct ledger_row));
-    *found = (struct ledger_row){label, found->amount + amount, found->count + count, found->inferred};
+    *found =
+        (struct ledger_row){label, found->amount + amount, found->count + count, found->inferred};
     return found;
 }
 
@@ -39,7 +41,8 @@ struct ledger time_ledger(const struct call *call)
     return balanced(ledger, "outside these system calls");
 }
 
-// Measured: the allocation is the stack limit for each resident thread, and under 1 KiB more for each.
+// Measured: the allocation is the stack limit for each resident thread, and under 1 KiB more for
+// each.
 static bool holds_thread_stacks(const struct context *context, int64_t size)
 {
     if (context->stack_limit <= 0 || context->resident_threads <= 0)
@@ -67,7 +70,8 @@ bool reserved_stacks(const struct call *call)
 
 static bool is_live_at(const struct context *context, int64_t time)
 {
-    return context->call->time <= time && (context->destroyed == UNKNOWN || context->destroyed > time);
+    return context->call->time <= time &&
+           (context->destroyed == UNKNOWN || context->destroyed > time);
 }
 
 static struct ledger memory_at(const struct process *process, int64_t time)
@@ -85,11 +89,15 @@ static struct ledger memory_at(const struct process *process, int64_t time)
         ledger.total += context->memory;
     }
     each(call, process->calls) {
-        bool loads_code = call->class == CLASS_LOAD || call->class == CLASS_USE || call->class == CLASS_LAUNCH;
+        bool loads_code =
+            call->class == CLASS_LOAD || call->class == CLASS_USE || call->class == CLASS_LAUNCH;
         bool sets_limit = same_text(call->name, "cuCtxSetLimit");
-        if ((!loads_code && !sets_limit) || !call->gpu_bytes || call->time < oldest || call->time > time)
+        if ((!loads_code && !sets_limit) || !call->gpu_bytes || call->time < oldest ||
+            call->time > time)
             continue;
-        const char *label = sets_limit ? "limits that the program set" : reserved_stacks(call) ? "larger stacks for a kernel" : "modules and their variables";
+        const char *label = sets_limit              ? "limits that the program set"
+                            : reserved_stacks(call) ? "larger stacks for a kernel"
+                                                    : "modules and their variables";
         add_to(&ledger, label, call->gpu_bytes, 0)->inferred = !sets_limit;
         ledger.total += call->gpu_bytes;
     }
@@ -105,7 +113,9 @@ struct ledger driver_memory_ledger(const struct process *process)
     struct ledger most = memory_at(process, INT64_MAX - 1);
     size_t examined = 0;
     each(context, process->contexts) {
-        struct ledger before = context->destroyed == UNKNOWN || examined++ > MOST_TEARDOWNS ? most : memory_at(process, context->destroyed - 1);
+        struct ledger before = context->destroyed == UNKNOWN || examined++ > MOST_TEARDOWNS
+                                   ? most
+                                   : memory_at(process, context->destroyed - 1);
         most = before.total > most.total ? before : most;
     }
     return most;
@@ -115,8 +125,12 @@ int64_t program_memory(const struct process *process)
 {
     int64_t bytes = 0;
     each(call, process->calls)
-        bytes += call->class == CLASS_ALLOCATE || starts_with(call->name, "cuMemFree") ? call->gpu_bytes : 0;
-    return process->contexts.count && FIRST(process->contexts)->memory != UNKNOWN && bytes >= 0 ? bytes : UNKNOWN;
+        bytes += call->class == CLASS_ALLOCATE || starts_with(call->name, "cuMemFree")
+                     ? call->gpu_bytes
+                     : 0;
+    return process->contexts.count && FIRST(process->contexts)->memory != UNKNOWN && bytes >= 0
+               ? bytes
+               : UNKNOWN;
 }
 
 // Where activities overlap, the time goes to the one listed first.
@@ -149,7 +163,8 @@ static edge_list find_edges(const struct process *process, int64_t *end)
     each(call, process->calls) {
         if (call->late || call->ns == UNKNOWN)
             continue;
-        add_interval(&edges, call->class == CLASS_COMPILE ? NVRTC : CUDA_CALL, call->time, call->time + call->ns);
+        add_interval(&edges, call->class == CLASS_COMPILE ? NVRTC : CUDA_CALL, call->time,
+                     call->time + call->ns);
         *end = call->time + call->ns > *end ? call->time + call->ns : *end;
     }
     each(jit, process->jits)
@@ -160,15 +175,19 @@ static edge_list find_edges(const struct process *process, int64_t *end)
     each(request, process->requests)
         add_interval(&edges, LOADING, request->time, request->end);
     each(library, process->constructors)
-        add_interval(&edges, LOADING, library->constructor_start, library->constructor_start + library->constructor_total_ns);
+        add_interval(&edges, LOADING, library->constructor_start,
+                     library->constructor_start + library->constructor_total_ns);
     SORT(edges, earliest_first);
     return edges;
 }
 
 struct ledger cold_start_ledger(const struct process *process)
 {
-    static const char *const labels[] = {"the driver's JIT compiler", "NVRTC", "compilers run as children", "CUDA calls", "loading libraries, and their constructors"};
-    int64_t end = UNKNOWN, open[ACTIVITY_COUNT] = {0}, time = process->forked_at == UNKNOWN ? 0 : process->forked_at;
+    static const char *const labels[] = {"the driver's JIT compiler", "NVRTC",
+                                         "compilers run as children", "CUDA calls",
+                                         "loading libraries, and their constructors"};
+    int64_t end = UNKNOWN, open[ACTIVITY_COUNT] = {0},
+            time = process->forked_at == UNKNOWN ? 0 : process->forked_at;
     edge_list edges = find_edges(process, &end);
     struct ledger ledger = {since_start(process, end)};
     if (ledger.total == UNKNOWN)

@@ -59,7 +59,8 @@ static void load_life_record(struct process *process, enum record_kind kind, con
 static bool describes_a_call(enum record_kind kind)
 {
     return kind == RECORD_process || kind == RECORD_function || kind == RECORD_internal ||
-           kind == RECORD_ids || kind == RECORD_gpu_time || kind == RECORD_system_calls || kind == RECORD_count;
+           kind == RECORD_ids || kind == RECORD_gpu_time || kind == RECORD_system_calls ||
+           kind == RECORD_count;
 }
 
 static bool load_record(enum record_kind kind, const json_t *record, void *data)
@@ -130,7 +131,8 @@ struct process *load_process(const char *path, const struct load_options *option
         .own_ns = UNKNOWN,
         .write_ns = UNKNOWN,
         .cuda_version = UNKNOWN,
-        .window_end = UNKNOWN, .names_end = UNKNOWN,
+        .window_end = UNKNOWN,
+        .names_end = UNKNOWN,
     };
     struct loading loading = {.process = process, .until = options->until};
     struct trace_reading reading = read_trace_file(path, load_record, &loading);

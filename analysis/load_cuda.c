@@ -8,7 +8,8 @@ static enum call_class class_of(const json_t *record)
 {
     static const char *const labels[] = {"other",    "version", "runtime", "init",     "context",
                                          "teardown", "load",    "use",     "allocate", "memset",
-                                         "copy",     "launch",  "graph",   "wait", "nvml", "compile", "too_late"};
+                                         "copy",     "launch",  "graph",   "wait",     "nvml",
+                                         "compile",  "too_late"};
     const char *label = json_string_value(json_object_get(record, "class"));
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         if (same_text(labels[i], label))
@@ -122,21 +123,23 @@ static void load_context(struct process *process, const json_t *record)
         .primary = flag_of(record, "primary"),
         .destroyed = UNKNOWN,
         .internal_launches = UNKNOWN,
-        .memory = call->gpu_bytes > 0 ? call->gpu_bytes : UNKNOWN, .stack_limit = number_of(record, "stack_limit"), .resident_threads = number_of(record, "resident_threads"),
+        .memory = call->gpu_bytes > 0 ? call->gpu_bytes : UNKNOWN,
+        .stack_limit = number_of(record, "stack_limit"),
+        .resident_threads = number_of(record, "resident_threads"),
     };
 }
 
 static void load_system_calls(struct process *process, const json_t *record)
 {
     struct call *call = call_with_id(process, number_of(record, "call"));
-    const json_t *rows = json_object_get(record, "requests"), *sizes = json_object_get(record, "gpu_allocations");
+    const json_t *rows = json_object_get(record, "requests"),
+                 *sizes = json_object_get(record, "gpu_allocations");
     if (!call)
         return;
-    each_element(row, rows)
-        *APPEND(call->system_calls, NEW(struct system_call)) = (struct system_call){
-            as_number(json_array_get(row, 0)), as_number(json_array_get(row, 1)), as_number(json_array_get(row, 2)), as_number(json_array_get(row, 3))};
-    each_element(size, sizes)
-        *APPEND(call->gpu_allocations, NEW(int64_t)) = as_number(size);
+    each_element(row, rows) * APPEND(call->system_calls, NEW(struct system_call)) =
+        (struct system_call){as_number(json_array_get(row, 0)), as_number(json_array_get(row, 1)),
+                             as_number(json_array_get(row, 2)), as_number(json_array_get(row, 3))};
+    each_element(size, sizes) * APPEND(call->gpu_allocations, NEW(int64_t)) = as_number(size);
 }
 
 static void load_module(struct loading *loading, const json_t *record)
@@ -186,7 +189,9 @@ static void load_gap(struct loading *loading, enum record_kind kind, const json_
     }
     if (kind == RECORD_internal) {
         struct internal_launch *launch = APPEND(process->internal, NEW(struct internal_launch));
-        *launch = (struct internal_launch){gap, number_of(record, "grid_id"), number_of(record, "tid"), .name = text_of(record, "name")};
+        *launch =
+            (struct internal_launch){gap, number_of(record, "grid_id"), number_of(record, "tid"),
+                                     .name = text_of(record, "name")};
         load_triple(record, "grid", launch->grid);
         load_triple(record, "block", launch->block);
     } else if (gap.count > 0) {
@@ -371,7 +376,9 @@ void finish_cuda_records(struct loading *loading)
     SORT(process->calls, by_id);
     // As it shuts down, the runtime fails calls of its own; the program's come through its API.
     each(call, process->calls)
-        if (call->result > 0 && !call->inherited && (call->class != CLASS_TOO_LATE || call->result != RESULT_SHUTTING_DOWN || find_stack_trigger(process, call->stack).api))
+        if (call->result > 0 && !call->inherited &&
+            (call->class != CLASS_TOO_LATE || call->result != RESULT_SHUTTING_DOWN ||
+             find_stack_trigger(process, call->stack).api))
             APPEND(process->failures, call);
     each(activity, loading->deferred)
         apply_activity(loading, activity);

@@ -76,6 +76,7 @@ static void load_request(struct loading *loading, const json_t *record)
         .end = UNKNOWN,
         .caller = library_at(process, address_of(record, "caller")),
         .stack = load_stack(process, record),
+        .deepbind = flag_of(record, "deepbind"),
     };
     if (number_of(record, "id") != UNKNOWN)
         *map_number(&loading->requests, number_of(record, "id")) = request;
@@ -93,7 +94,12 @@ static void load_request_end(struct loading *loading, const json_t *record)
 static void load_child(struct loading *loading, const json_t *record)
 {
     struct child *child = APPEND(loading->process->children, NEW(struct child));
-    *child = (struct child){text_of(record, "program") ?: "?", text_of(record, "untraced"), number_of(record, "pid"), loading->time, UNKNOWN, flag_of(record, "uncertain")};
+    *child = (struct child){text_of(record, "program") ?: "?",
+                            text_of(record, "untraced"),
+                            number_of(record, "pid"),
+                            loading->time,
+                            UNKNOWN,
+                            flag_of(record, "uncertain")};
     if (child->untraced)
         loading->process->untraced = child;
 }
@@ -122,11 +128,14 @@ bool load_host_record(struct loading *loading, enum record_kind kind, const json
             (struct event){loading->time, load_stack(process, record)};
         return true;
     case RECORD_setenv:
-        *APPEND(process->variable_changes, NEW(struct variable_change)) = (struct variable_change){
-            {loading->time, load_stack(process, record)}, text_of(record, "name") ?: "?", text_of(record, "value")};
+        *APPEND(process->variable_changes, NEW(struct variable_change)) =
+            (struct variable_change){{loading->time, load_stack(process, record)},
+                                     text_of(record, "name") ?: "?",
+                                     text_of(record, "value")};
         return true;
     case RECORD_open_failed:
-        *APPEND(process->failed_opens, NEW(struct failed_open)) = (struct failed_open){text_of(record, "path") ?: "?", number_of(record, "errno")};
+        *APPEND(process->failed_opens, NEW(struct failed_open)) =
+            (struct failed_open){text_of(record, "path") ?: "?", number_of(record, "errno")};
         return true;
     case RECORD_spawn:
         load_child(loading, record);

@@ -27,7 +27,9 @@ int64_t modules_watched_until(const struct process *process)
 {
     if (!modules_are_known(process))
         return 0;
-    return process->names_end != UNKNOWN ? process->names_end : process->window_end != UNKNOWN ? process->window_end : INT64_MAX;
+    return process->names_end != UNKNOWN    ? process->names_end
+           : process->window_end != UNKNOWN ? process->window_end
+                                            : INT64_MAX;
 }
 
 bool has_names(const struct process *process)
@@ -40,13 +42,28 @@ bool has_names(const struct process *process)
 
 bool is_driver_request(const struct process *process, const struct load_request *request)
 {
-    return request->time > process->forked_at && starts_with(file_name(request->name), "libcuda.so") &&
+    return request->time > process->forked_at &&
+           starts_with(file_name(request->name), "libcuda.so") &&
            !(request->caller && starts_with(file_name(request->caller->path), "libnvidia-ml"));
 }
 
 bool is_driver_call(const struct call *call)
 {
     return !call->inherited && call->class != CLASS_NVML && call->class != CLASS_COMPILE;
+}
+
+const struct library *bypassing_library(const struct process *process)
+{
+    each(library, process->libraries) {
+        if (!library->batch || !library->batch->deepbind)
+            continue;
+        each(name, library->needed)
+            if (starts_with(name, "libcuda"))
+                return library;
+        if (library->has_device_code)
+            return library;
+    }
+    return NULL;
 }
 
 bool looked_for_cuda(const struct process *process)
@@ -57,7 +74,7 @@ bool looked_for_cuda(const struct process *process)
     each(request, process->requests)
         if (is_driver_request(process, request))
             return true;
-    return false;
+    return bypassing_library(process);
 }
 
 const char *variable_of(const struct process *process, const char *name)

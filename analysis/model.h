@@ -26,6 +26,7 @@ struct load_request {
     const struct library *caller;
     struct stack *stack;
     struct library *result;
+    bool deepbind;
     bool loaded_it; // or else it was given a copy that was there already
 };
 
@@ -51,7 +52,7 @@ struct device_symbol {
     const char *symbol, *name, *file;
     int64_t line, bytes;
     bool zero_filled;
-    bool empty; // a kernel that does nothing but exit
+    bool empty;       // a kernel that does nothing but exit
     const char *unit; // the source file that it was compiled in
 };
 
@@ -104,7 +105,10 @@ enum call_class {
     CLASS_COPY,
     CLASS_LAUNCH,
     CLASS_GRAPH,
-    CLASS_WAIT, CLASS_NVML, CLASS_COMPILE, CLASS_TOO_LATE,
+    CLASS_WAIT,
+    CLASS_NVML,
+    CLASS_COMPILE,
+    CLASS_TOO_LATE,
 };
 
 // Requests of one kind that the driver made of its kernel module.
@@ -275,6 +279,10 @@ int64_t modules_watched_until(const struct process *process);
 bool has_names(const struct process *process);
 bool is_driver_request(const struct process *process, const struct load_request *request);
 bool is_driver_call(const struct call *call);
+
+// A CUDA library that RTLD_DEEPBIND has bound past the shim, or NULL.
+const struct library *bypassing_library(const struct process *process);
+
 bool looked_for_cuda(const struct process *process);
 const char *variable_of(const struct process *process, const char *name);
 const char *program_name(const struct process *process);

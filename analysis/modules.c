@@ -13,7 +13,8 @@ int gpu_architecture(const struct process *process)
 
 const char *gencode_advice(const struct process *process)
 {
-    return format("Build it with -gencode arch=compute_%d,code=sm_%d.", gpu_architecture(process), gpu_architecture(process));
+    return format("Build it with -gencode arch=compute_%d,code=sm_%d.", gpu_architecture(process),
+                  gpu_architecture(process));
 }
 
 static void load_symbols(symbol_list *list, const json_t *answers)
@@ -27,7 +28,9 @@ static void load_symbols(symbol_list *list, const json_t *answers)
                                    text_of(answer, "file"),
                                    number_of(answer, "line"),
                                    number_of(answer, "bytes"),
-                                   flag_of(answer, "zero_filled"), flag_of(answer, "empty"), text_of(answer, "unit")};
+                                   flag_of(answer, "zero_filled"),
+                                   flag_of(answer, "empty"),
+                                   text_of(answer, "unit")};
     }
 }
 
@@ -146,7 +149,8 @@ static void find_declarations(const struct process *process, struct module *modu
 static void infer_unwatched_modules(struct process *process)
 {
     each(image, process->images) {
-        if (image->module_count || image->load->result || image->load->late || image->load->time < modules_watched_until(process))
+        if (image->module_count || image->load->result || image->load->late ||
+            image->load->time < modules_watched_until(process))
             continue;
         struct module *module = APPEND(process->unwatched_modules, NEW(struct module));
         *module = (struct module){.position = image->load->id, .image = image};
@@ -160,7 +164,7 @@ void tie_modules_to_images(struct process *process)
 {
     bool inspect = looked_for_cuda(process);
     each(library, process->libraries)
-        if (!library->own && inspect)
+        if (!library->own && (inspect || (library->batch && library->batch->deepbind)))
             inspect_library(process, library);
     each(call, process->calls) {
         if (call->class != CLASS_LOAD || !call->returned)

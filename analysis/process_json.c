@@ -15,8 +15,12 @@ static json_t *ledger_json(struct ledger ledger, const char *unit, json_t *(*amo
 {
     if (!ledger.rows.count)
         return json_null();
-    return JSON_ARRAY(row, ledger.rows, JSON_OBJECT({"label", json_text(row->label)}, {unit, amount_json(row->amount)}, {"count", json_count(row->count ?: UNKNOWN)},
-                                                    {"inferred", json_boolean(row->inferred)}, {"remainder", json_boolean(row->is_remainder)}));
+    return JSON_ARRAY(row, ledger.rows,
+                      JSON_OBJECT({"label", json_text(row->label)},
+                                  {unit, amount_json(row->amount)},
+                                  {"count", json_count(row->count ?: UNKNOWN)},
+                                  {"inferred", json_boolean(row->inferred)},
+                                  {"remainder", json_boolean(row->is_remainder)}));
 }
 
 static json_t *frame_json(const struct frame *frame)
@@ -26,7 +30,8 @@ static json_t *frame_json(const struct frame *frame)
     return JSON_OBJECT({"function", json_text(frame->function)}, {"file", json_text(frame->file)},
                        {"line", json_count(frame->line)},
                        {"object", json_text(frame->library ? frame->library->path : NULL)},
-                       {"python", json_boolean(frame->python)}, {"text", json_text(frame_text(frame))});
+                       {"python", json_boolean(frame->python)},
+                       {"text", json_text(frame_text(frame))});
 }
 
 json_t *stack_json(const struct process *process, struct stack *stack)
@@ -47,7 +52,9 @@ static json_t *call_json(const struct process *process, const struct call *call)
         {"at_ms", json_milliseconds(since_start(process, call->time))},
         {"ms", json_milliseconds(call->ns)}, {"thread", json_count(call->tid ?: UNKNOWN)},
         {"phase", json_text(call->stack ? call->stack->phase : NULL)},
-        {"time", call->system_calls.count ? ledger_json(time_ledger(call), "ms", json_milliseconds) : NULL}, {"stack", stack_json(process, call->stack)});
+        {"time",
+         call->system_calls.count ? ledger_json(time_ledger(call), "ms", json_milliseconds) : NULL},
+        {"stack", stack_json(process, call->stack)});
 }
 
 static json_t *context_json(const struct process *process, const struct context *context)
@@ -57,7 +64,8 @@ static json_t *context_json(const struct process *process, const struct context 
         json,
         JSON_OBJECT({"device", json_count(context->device)}, {"gpu", json_text(context->gpu)},
                     {"uuid", json_text(context->uuid)}, {"primary", json_boolean(context->primary)},
-                    {"memory_mib", json_mebibytes(context->memory)}, {"memory", ledger_json(context_memory_ledger(context), "mib", json_mebibytes)},
+                    {"memory_mib", json_mebibytes(context->memory)},
+                    {"memory", ledger_json(context_memory_ledger(context), "mib", json_mebibytes)},
                     {"internal_launches", json_count(context->internal_launches)},
                     {"destroyed_ms", json_milliseconds(since_start(process, context->destroyed))}));
     return json;
@@ -89,7 +97,8 @@ static json_t *internal_json(struct process *process, const struct internal_laun
     const struct image *image = launch->module ? launch->module->image : NULL;
     return JSON_OBJECT(
         {"name", json_text(launch->name)}, {"device", json_count(launch->gap.device)},
-        {"grid_id", json_count(launch->grid_id)}, {"grid", triple_json(launch->grid)}, {"block", triple_json(launch->block)}, {"thread", json_count(launch->tid)},
+        {"grid_id", json_count(launch->grid_id)}, {"grid", triple_json(launch->grid)},
+        {"block", triple_json(launch->block)}, {"thread", json_count(launch->tid)},
         {"during", json_text(during_text(process, &launch->gap))},
         {"cause", json_text(variable ? "zero-fill" : launch->transfer)},
         {"call", json_text(launch->call ? launch->call->name : NULL)},
@@ -185,21 +194,30 @@ static json_t *source_json(const struct source *source)
 
 static json_t *header_json(const struct header_cost *cost)
 {
-    return JSON_OBJECT({"name", json_text(cost->name)}, {"evidence", json_text(evidence_text(cost->evidence))}, {"through", texts_json(&cost->through)},
-                       {"variables", json_count(cost->variables)}, {"variable_bytes", json_count(cost->variable_bytes)}, {"kernels", json_count(cost->kernels)},
-                       {"internal_launches", json_count(cost->launches)}, {"launches_if_loaded", json_count(cost->launches_if_loaded)},
-                       {"constructors", json_count(cost->constructors)}, {"libraries", JSON_ARRAY(library, cost->libraries, json_text(library_name(library)))});
+    return JSON_OBJECT(
+        {"name", json_text(cost->name)}, {"evidence", json_text(evidence_text(cost->evidence))},
+        {"through", texts_json(&cost->through)}, {"variables", json_count(cost->variables)},
+        {"variable_bytes", json_count(cost->variable_bytes)},
+        {"kernels", json_count(cost->kernels)}, {"internal_launches", json_count(cost->launches)},
+        {"launches_if_loaded", json_count(cost->launches_if_loaded)},
+        {"constructors", json_count(cost->constructors)},
+        {"libraries", JSON_ARRAY(library, cost->libraries, json_text(library_name(library)))});
 }
 
 static json_t *reached_json(const struct process *process)
 {
-    return JSON_OBJECT({"libcuda_mapped", json_boolean(driver_library(process))}, {"nvml_initialised", json_boolean(has_initialised_nvml(process))},
-                       {"cuda_initialised", json_boolean(has_initialised_cuda(process))}, {"context_created", json_boolean(process->contexts.count)});
+    return JSON_OBJECT({"libcuda_mapped", json_boolean(driver_library(process))},
+                       {"nvml_initialised", json_boolean(has_initialised_nvml(process))},
+                       {"cuda_initialised", json_boolean(has_initialised_cuda(process))},
+                       {"context_created", json_boolean(process->contexts.count)});
 }
 
 static json_t *failed_dlopen_json(const struct load_request *request)
 {
-    return request->error ? JSON_OBJECT({"name", json_text(request->name)}, {"caller", json_text(library_name(request->caller))}, {"error", json_text(request->error)}) : NULL;
+    return request->error ? JSON_OBJECT({"name", json_text(request->name)},
+                                        {"caller", json_text(library_name(request->caller))},
+                                        {"error", json_text(request->error)})
+                          : NULL;
 }
 
 json_t *process_json(struct process *process)
@@ -221,7 +239,8 @@ json_t *process_json(struct process *process)
                      {"closed_ms", json_milliseconds(since_start(process, process->window_end))},
                      {"reason", json_text(process->window_reason)})},
         {"sources", JSON_ARRAY(source, process->sources, source_json(source))},
-        {"caveats", texts_json(&caveats)}, {"reached", reached_json(process)}, {"cuda_init", call_json(process, process->init)},
+        {"caveats", texts_json(&caveats)}, {"reached", reached_json(process)},
+        {"cuda_init", call_json(process, process->init)},
         {"contexts", JSON_ARRAY(context, process->contexts, context_json(process, context))},
         {"launches", totals_json(process)},
         {"internal_launches",
@@ -238,7 +257,10 @@ json_t *process_json(struct process *process)
         {"libraries", JSON_ARRAY(library, process->libraries, library_json(process, library))},
         {"failed_dlopens", JSON_ARRAY(request, process->requests, failed_dlopen_json(request))},
         {"headers", JSON_ARRAY(cost, headers.list, header_json(cost))},
-        {"open_calls", JSON_ARRAY(call, open_calls, JSON_OBJECT({"call", json_text(call->name)}, {"thread", json_count(call->tid)}, {"ms", json_milliseconds(call->ns)}))},
+        {"open_calls",
+         JSON_ARRAY(call, open_calls,
+                    JSON_OBJECT({"call", json_text(call->name)}, {"thread", json_count(call->tid)},
+                                {"ms", json_milliseconds(call->ns)}))},
         {"cold_start", ledger_json(cold_start_ledger(process), "ms", json_milliseconds)},
         {"driver_memory", ledger_json(driver_memory_ledger(process), "mib", json_mebibytes)},
         {"program_memory_mib", json_mebibytes(program_memory(process))},

@@ -19,7 +19,9 @@ bool rule_needs_gpu(const struct rule *rule)
 
 static bool driver_never_worked(const struct process *process)
 {
-    return first_cuda_call(process) && !has_initialised_cuda(process) && (process->init || !driver_library(process) || uses_stub(process) || runtime_gave_up(process));
+    return first_cuda_call(process) && !has_initialised_cuda(process) &&
+           (process->init || !driver_library(process) || uses_stub(process) ||
+            runtime_gave_up(process));
 }
 
 static struct verdict judge_init(const struct process *process)
@@ -27,9 +29,15 @@ static struct verdict judge_init(const struct process *process)
     const struct call *call = process->init ?: runtime_gave_up(process);
     const char *chain = call ? import_chain(process, call->stack) : NULL;
     if (call)
-        return (struct verdict){BROKEN, join(format("CUDA was started by %s", trigger_text(process, call)), ", while importing ", chain), call->stack};
+        return (struct verdict){BROKEN,
+                                join(format("CUDA was started by %s", trigger_text(process, call)),
+                                     ", while importing ", chain),
+                                call->stack};
     if (driver_never_worked(process))
-        return (struct verdict){UNPROVEN, "it looked for the driver and found none that works, so it may have meant to start CUDA", first_cuda_call(process)->stack};
+        return (struct verdict){UNPROVEN,
+                                "it looked for the driver and found none that works, so it may "
+                                "have meant to start CUDA",
+                                first_cuda_call(process)->stack};
     return holds;
 }
 
@@ -38,7 +46,11 @@ static struct verdict judge_contexts(const struct process *process, int64_t limi
     if ((int64_t)process->contexts.count <= limit)
         return holds;
     const struct call *call = process->contexts.items[limit]->call;
-    return (struct verdict){BROKEN, format("%s; number %ld was made by %s", plural((int64_t)process->contexts.count, "context", "contexts"), limit + 1, trigger_text(process, call)), call->stack};
+    return (struct verdict){BROKEN,
+                            format("%s; number %ld was made by %s",
+                                   plural((int64_t)process->contexts.count, "context", "contexts"),
+                                   limit + 1, trigger_text(process, call)),
+                            call->stack};
 }
 
 static struct verdict judge_jit(const struct process *process)
@@ -46,12 +58,18 @@ static struct verdict judge_jit(const struct process *process)
     const struct jit *jit = FIRST(process->jits);
     const struct image *image = jit && jit->call ? jit->call->image : NULL;
     if (jit)
-        return (struct verdict){BROKEN, format("%s%s%s needed the driver's JIT compiler", image ? image_name(image) : "a module", image && image->library ? " in " : "", image ? library_name(image->library) ?: "" : "")};
+        return (struct verdict){BROKEN, format("%s%s%s needed the driver's JIT compiler",
+                                               image ? image_name(image) : "a module",
+                                               image && image->library ? " in " : "",
+                                               image ? library_name(image->library) ?: "" : "")};
     if (jit_count(process, "compile") == UNKNOWN)
-        return (struct verdict){UNPROVEN, "CUPTI was not running, and nothing else shows JIT compilation"};
+        return (struct verdict){UNPROVEN,
+                                "CUPTI was not running, and nothing else shows JIT compilation"};
     each(image_loaded, process->images)
         if (image_loaded->load->late)
-            return (struct verdict){UNPROVEN, "modules were loaded after the window had closed; record with --window all"};
+            return (struct verdict){
+                UNPROVEN,
+                "modules were loaded after the window had closed; record with --window all"};
     return holds;
 }
 
@@ -61,17 +79,26 @@ static struct verdict judge_errors(const struct process *process)
     if (!call)
         return holds;
     int64_t result = call->result > 0 ? call->result : RESULT_INSUFFICIENT_DRIVER;
-    return (struct verdict){BROKEN, format("%s failed: %s (%ld)", trigger_text(process, call), result_meaning(result), result), call->stack};
+    return (struct verdict){
+        BROKEN,
+        format("%s failed: %s (%ld)", trigger_text(process, call), result_meaning(result), result),
+        call->stack};
 }
 
 static struct verdict judge_internal_launches(const struct process *process, int64_t limit)
 {
     if (process->launches.internal <= limit)
-        return process->launches.inexact ? (struct verdict){UNPROVEN, format("the count is not exact: %s", process->launches.inexact)} : holds;
+        return process->launches.inexact
+                   ? (struct verdict){UNPROVEN, format("the count is not exact: %s",
+                                                       process->launches.inexact)}
+                   : holds;
     cause_list causes = group_causes(process);
     const struct cause *cause = FIRST(causes);
-    return (struct verdict){BROKEN, join(format("%s internal launches", internal_count_text(process)), "; ", cause ? format("%ld × %s", cause->count, cause_text(cause->first)) : NULL),
-                            cause && cause->first->call ? cause->first->call->stack : NULL};
+    return (struct verdict){
+        BROKEN,
+        join(format("%s internal launches", internal_count_text(process)), "; ",
+             cause ? format("%ld × %s", cause->count, cause_text(cause->first)) : NULL),
+        cause && cause->first->call ? cause->first->call->stack : NULL};
 }
 
 static struct verdict judge_memory(const struct process *process, int64_t limit)
@@ -81,11 +108,15 @@ static struct verdict judge_memory(const struct process *process, int64_t limit)
         return (struct verdict){UNPROVEN, "this driver's allocations could not be read"};
     if ((ledger.total + (1 << 20) - 1) >> 20 <= limit)
         return holds;
-    return (struct verdict){BROKEN, format("the driver took %s, %s of it for %s", size_text(ledger.total), size_text(FIRST(ledger.rows)->amount), FIRST(ledger.rows)->label),
+    return (struct verdict){BROKEN,
+                            format("the driver took %s, %s of it for %s", size_text(ledger.total),
+                                   size_text(FIRST(ledger.rows)->amount),
+                                   FIRST(ledger.rows)->label),
                             process->contexts.count ? LAST(process->contexts)->call->stack : NULL};
 }
 
-static struct verdict judge_finding(const struct process *process, const struct finding_kind *kind, const struct findings *findings)
+static struct verdict judge_finding(const struct process *process, const struct finding_kind *kind,
+                                    const struct findings *findings)
 {
     each(finding, findings->list)
         if (same_text(finding->id, kind->id))
@@ -95,7 +126,8 @@ static struct verdict judge_finding(const struct process *process, const struct 
     return holds;
 }
 
-static struct verdict judge(const struct rule *rule, struct process *process, const struct findings *findings)
+static struct verdict judge(const struct rule *rule, struct process *process,
+                            const struct findings *findings)
 {
     switch (rule->kind) {
     case RULE_NO_INIT:
@@ -116,13 +148,20 @@ static struct verdict judge(const struct rule *rule, struct process *process, co
     }
 }
 
-struct verdict judge_rule(const struct rule *rule, struct process *process, const struct findings *findings)
+struct verdict judge_rule(const struct rule *rule, struct process *process,
+                          const struct findings *findings)
 {
     if (rule_needs_gpu(rule) && uses_stand_in(process))
         return (struct verdict){UNPROVEN, "it needs a GPU"};
     struct verdict verdict = judge(rule, process, findings);
+    if (verdict.outcome == HOLDS && bypassing_library(process))
+        return (struct verdict){UNPROVEN, format("RTLD_DEEPBIND hides the CUDA calls of %s",
+                                                 library_name(bypassing_library(process)))};
     bool judged_by_failure = rule->kind == RULE_DENY && rule->finding.needs == A_DRIVER;
-    if (verdict.outcome == HOLDS && rule_needs_gpu(rule) && !judged_by_failure && driver_never_worked(process))
-        return (struct verdict){UNPROVEN, "CUDA would not start, so the trace cannot show what the program does on a GPU"};
+    if (verdict.outcome == HOLDS && rule_needs_gpu(rule) && !judged_by_failure &&
+        driver_never_worked(process))
+        return (struct verdict){
+            UNPROVEN,
+            "CUDA would not start, so the trace cannot show what the program does on a GPU"};
     return verdict;
 }

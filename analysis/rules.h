@@ -3,21 +3,21 @@
 
 #include "analysis/findings.h"
 
-#define RULES(X) \
-    X(NO_INIT, "no-init", no_argument) \
-    X(NO_CONTEXT, "no-context", no_argument) \
-    X(NO_JIT, "no-jit", no_argument) \
-    X(NO_ERRORS, "no-errors", no_argument) \
-    X(MAX_CONTEXTS, "max-contexts", required_argument) \
+#define RULES(X)                                                         \
+    X(NO_INIT, "no-init", no_argument)                                   \
+    X(NO_CONTEXT, "no-context", no_argument)                             \
+    X(NO_JIT, "no-jit", no_argument)                                     \
+    X(NO_ERRORS, "no-errors", no_argument)                               \
+    X(MAX_CONTEXTS, "max-contexts", required_argument)                   \
     X(MAX_INTERNAL_LAUNCHES, "max-internal-launches", required_argument) \
-    X(MAX_MEMORY, "max-memory", required_argument) \
+    X(MAX_MEMORY, "max-memory", required_argument)                       \
     X(DENY, "deny", required_argument)
 
 enum rule_kind {
 #define X(kind, option, argument) RULE_##kind,
     RULES(X)
 #undef X
-    RULE_KIND_COUNT
+        RULE_KIND_COUNT
 };
 
 struct rule {
@@ -33,5 +33,6 @@ struct verdict {
     struct stack *stack;
 };
 
-struct verdict judge_rule(const struct rule *rule, struct process *process, const struct findings *findings);
+struct verdict judge_rule(const struct rule *rule, struct process *process,
+                          const struct findings *findings);
 bool rule_needs_gpu(const struct rule *rule);

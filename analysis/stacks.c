@@ -19,7 +19,8 @@ static bool is_c_library(const struct frame *frame)
 // The Python frames say what these are doing.
 static bool is_interpreter(const struct frame *frame)
 {
-    return is_in(frame, "python") || is_in(frame, "libpython") || is_in(frame, "libffi") || is_in(frame, "_ctypes");
+    return is_in(frame, "python") || is_in(frame, "libpython") || is_in(frame, "libffi") ||
+           is_in(frame, "_ctypes");
 }
 
 static void resolve_frame(const struct process *process, struct stack *stack, struct frame *raw)
@@ -139,7 +140,9 @@ frame_list shown_frames(const struct process *process, struct stack *stack)
     for (size_t i = trigger.first_frame; i < frames->count; i++) {
         struct frame *frame = frames->items[i];
         past_site |= frame == trigger.site;
-        if (i == trigger.first_frame || (past_site && (frame->function || !is_c_library(frame)) && !starts_with(frame->function ?: "", "_GLOBAL__sub_I_tmpxft")))
+        if (i == trigger.first_frame ||
+            (past_site && (frame->function || !is_c_library(frame)) &&
+             !starts_with(frame->function ?: "", "_GLOBAL__sub_I_tmpxft")))
             APPEND(shown, frame);
     }
     return shown;

@@ -5,7 +5,8 @@
 
 const char *process_label(const struct process *process)
 {
-    return process->rank == UNKNOWN ? format("%s (pid %ld)", program_name(process), process->pid) : format("rank %ld", process->rank);
+    return process->rank == UNKNOWN ? format("%s (pid %ld)", program_name(process), process->pid)
+                                    : format("rank %ld", process->rank);
 }
 
 const char *state_name(const struct process *process)
@@ -78,10 +79,14 @@ text_list find_caveats(const struct process *process)
         if (source && !source->working)
             APPEND(caveats, format("%s: %s.", losses[i].consequence, source->detail));
     }
+    if (bypassing_library(process))
+        APPEND(caveats, format("%s was loaded with RTLD_DEEPBIND, so its CUDA calls are not seen.",
+                               library_name(bypassing_library(process))));
     if (has_names(process))
         APPEND(caveats, "Times and memory include the observer behind --names.");
     if (process->names_end != UNKNOWN && process->window_end == UNKNOWN)
-        APPEND(caveats, format("The observer detached after %s; later launches are unnamed and later modules not listed.",
+        APPEND(caveats, format("The observer detached after %s; later launches are unnamed and "
+                               "later modules not listed.",
                                duration_text(since_start(process, process->names_end))));
     if (process->launches.inexact)
         APPEND(caveats, format("The count of internal launches is not exact: %s.",

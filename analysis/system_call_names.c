@@ -12,26 +12,26 @@ struct name {
 
 static const struct name requests[] = {
     {0, "opening the device files"},
-    {RM(0x27), "pinning host memory"},               // NV_ESC_RM_ALLOC_MEMORY
-    {RM(0x29), "freeing driver objects"},            // NV_ESC_RM_FREE
-    {RM(0x2A), "querying and configuring the GPU"},  // NV_ESC_RM_CONTROL
-    {RM(0x4E), "mapping memory"},                    // NV_ESC_RM_MAP_MEMORY
-    {RM(0x4F), "mapping memory"},                    // NV_ESC_RM_UNMAP_MEMORY
-    {RM(0x57), "mapping memory"},                    // NV_ESC_RM_MAP_MEMORY_DMA
-    {RM(0x5E), "mapping memory"},                    // NV_ESC_RM_UPDATE_DEVICE_MAPPING_INFO
-    {RM(201), "opening the device files"},           // NV_ESC_REGISTER_FD
-    {RM(206), "setting up interrupts"},              // NV_ESC_ALLOC_OS_EVENT
-    {RM(212), "waking the GPU"},                     // NV_ESC_ATTACH_GPUS_TO_FD
-    {RM(218), "opening the device files"},           // NV_ESC_WAIT_OPEN_COMPLETE
-    {0x30000001, "starting UVM"},                    // UVM_INITIALIZE
-    {25, "setting up the GPU's address space"},      // UVM_REGISTER_GPU_VASPACE
-    {27, "registering channels with UVM"},           // UVM_REGISTER_CHANNEL
-    {29, "enabling peer access"},                    // UVM_ENABLE_PEER_ACCESS
-    {33, "mapping memory"},                          // UVM_MAP_EXTERNAL_ALLOCATION
-    {37, "registering the GPU with UVM"},            // UVM_REGISTER_GPU
-    {68, "allocating semaphores"},                   // UVM_ALLOC_SEMAPHORE_POOL
-    {73, "mapping memory"},                          // UVM_CREATE_EXTERNAL_RANGE
-    {75, "starting UVM"},                            // UVM_MM_INITIALIZE
+    {RM(0x27), "pinning host memory"},              // NV_ESC_RM_ALLOC_MEMORY
+    {RM(0x29), "freeing driver objects"},           // NV_ESC_RM_FREE
+    {RM(0x2A), "querying and configuring the GPU"}, // NV_ESC_RM_CONTROL
+    {RM(0x4E), "mapping memory"},                   // NV_ESC_RM_MAP_MEMORY
+    {RM(0x4F), "mapping memory"},                   // NV_ESC_RM_UNMAP_MEMORY
+    {RM(0x57), "mapping memory"},                   // NV_ESC_RM_MAP_MEMORY_DMA
+    {RM(0x5E), "mapping memory"},                   // NV_ESC_RM_UPDATE_DEVICE_MAPPING_INFO
+    {RM(201), "opening the device files"},          // NV_ESC_REGISTER_FD
+    {RM(206), "setting up interrupts"},             // NV_ESC_ALLOC_OS_EVENT
+    {RM(212), "waking the GPU"},                    // NV_ESC_ATTACH_GPUS_TO_FD
+    {RM(218), "opening the device files"},          // NV_ESC_WAIT_OPEN_COMPLETE
+    {0x30000001, "starting UVM"},                   // UVM_INITIALIZE
+    {25, "setting up the GPU's address space"},     // UVM_REGISTER_GPU_VASPACE
+    {27, "registering channels with UVM"},          // UVM_REGISTER_CHANNEL
+    {29, "enabling peer access"},                   // UVM_ENABLE_PEER_ACCESS
+    {33, "mapping memory"},                         // UVM_MAP_EXTERNAL_ALLOCATION
+    {37, "registering the GPU with UVM"},           // UVM_REGISTER_GPU
+    {68, "allocating semaphores"},                  // UVM_ALLOC_SEMAPHORE_POOL
+    {73, "mapping memory"},                         // UVM_CREATE_EXTERNAL_RANGE
+    {75, "starting UVM"},                           // UVM_MM_INITIALIZE
 };
 
 static const struct name classes[] = {
@@ -48,7 +48,7 @@ static const struct name classes[] = {
 
 // From Volta on, the high byte of these classes is the generation.
 static const struct name class_families[] = {
-    {0x6F, "creating channels"},            // HOPPER_CHANNEL_GPFIFO_A
+    {0x6F, "creating channels"},             // HOPPER_CHANNEL_GPFIFO_A
     {0xB5, "attaching engines to channels"}, // HOPPER_DMA_COPY_A
     {0xC0, "attaching engines to channels"}, // HOPPER_COMPUTE_A
 };
@@ -65,6 +65,7 @@ const char *system_call_name(int64_t request, int64_t class)
 {
     if (class <= 0)
         return find(requests, COUNT_OF(requests), request) ?: format("ioctl %#lx", request);
-    const char *family = class >= 0xC300 ? find(class_families, COUNT_OF(class_families), class & 0xFF) : NULL;
+    const char *family =
+        class >= 0xC300 ? find(class_families, COUNT_OF(class_families), class & 0xFF) : NULL;
     return find(classes, COUNT_OF(classes), class) ?: family ?: format("allocating an object of class %#lx", class);
 }

@@ -36,15 +36,21 @@ struct walking {
     void (*visit)(struct process *process, void *data);
     void *data;
     size_t visited;
-    json_t *ranks;    // for each: true once it has been visited, else the file that would stand in for it
+    json_t
+        *ranks; // for each: true once it has been visited, else the file that would stand in for it
     json_t *gateways; // for each rank, a container or remote shell that it ran
 };
 
-static void note_idle(struct walking *walking, const struct process *process, const char *rank, size_t file)
+static void note_idle(struct walking *walking, const struct process *process, const char *rank,
+                      size_t file)
 {
     const struct child *child = process->untraced;
     if (child) {
-        json_t *text = json_text(format("%s (%s) was not traced: %s", child->program, process->rank == UNKNOWN ? format("pid %ld", child->pid > 0 ? child->pid : process->pid) : format("rank %s", rank), child->untraced));
+        json_t *text = json_text(format(
+            "%s (%s) was not traced: %s", child->program,
+            process->rank == UNKNOWN ? format("pid %ld", child->pid > 0 ? child->pid : process->pid)
+                                     : format("rank %s", rank),
+            child->untraced));
         if (child->uncertain)
             json_object_set_new(walking->gateways, rank, text);
         else
@@ -52,7 +58,9 @@ static void note_idle(struct walking *walking, const struct process *process, co
         return;
     }
     if (!process->complete || process->status > 0)
-        json_array_append_new(walking->walk->unfinished, json_text(format("%s: %s", process_label(process), state_text(process))));
+        json_array_append_new(
+            walking->walk->unfinished,
+            json_text(format("%s: %s", process_label(process), state_text(process))));
     const json_t *known = json_object_get(walking->ranks, rank);
     if (!known || (json_is_integer(known) && process->state != PROCESS_REPLACED))
         json_object_set_new(walking->ranks, rank, json_integer((json_int_t)file));

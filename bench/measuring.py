@@ -65,3 +65,19 @@ def compare(title: str, command: list[str], variants: list[Variant], rounds: int
                 added = "" if taken is baseline else median_with_interval([a - b for a, b in pairs])
                 median = statistics.median(a for a, _ in pairs)
                 print(f"    {name:22} {median:10.2f}  n={len(pairs):<4} {added}", flush=True)
+
+
+def time_command(label: str, arguments: list[str], rounds: int = 9) -> None:
+    """GNU time measures the memory: a child of this process would start with all of ours."""
+    times, peak = [], ""
+    for _ in range(rounds):
+        start = time.perf_counter()
+        command = ["/usr/bin/time", "-f", "%M", CTXTRACE, *arguments]
+        peak = subprocess.run(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        ).stderr
+        times.append(time.perf_counter() - start)
+    print(
+        f"  {label:28} {statistics.median(times):8.3f} s {int(peak.split()[-1]) / 1024:7.1f} MiB",
+        flush=True,
+    )

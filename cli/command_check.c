@@ -25,9 +25,7 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  -o, --output DIR  put the run's folder in DIR (default: ctxtrace-out)\n"
-    "  --window W        as for run\n"
-    READING_HELP
-    "\n"
+    "  --window W        as for run\n" READING_HELP "\n"
     "Examples:\n"
     "  ctxtrace check --no-init -- python -c 'import mylib'\n"
     "  ctxtrace check --max-contexts 1 --deny jit out\n";
@@ -37,23 +35,31 @@ static int64_t mebibytes_argument(const char *text)
     const char *unit = text + strspn(text, " 0123456789,_");
     bool gibibytes = strcasecmp(unit, "G") == 0 || strcasecmp(unit, "GiB") == 0;
     bool known = gibibytes || strcasecmp(unit, "M") == 0 || strcasecmp(unit, "MiB") == 0;
-    return count_argument("--max-memory", known ? copy_span(text, unit - text) : text) % (INT64_MAX >> 10) << (gibibytes ? 10 : 0);
+    return count_argument("--max-memory", known ? copy_span(text, unit - text) : text) %
+               (INT64_MAX >> 10)
+           << (gibibytes ? 10 : 0);
 }
 
 static void add_rules(rule_set *rules, enum rule_kind kind, const char *option)
 {
     struct rule rule = {kind, join(option, " ", kind >= RULE_MAX_CONTEXTS ? optarg : NULL)};
     if (kind != RULE_DENY) {
-        rule.limit = kind == RULE_MAX_MEMORY ? mebibytes_argument(optarg) : kind >= RULE_MAX_CONTEXTS ? count_argument(option, optarg) : 0;
+        rule.limit = kind == RULE_MAX_MEMORY     ? mebibytes_argument(optarg)
+                     : kind >= RULE_MAX_CONTEXTS ? count_argument(option, optarg)
+                                                 : 0;
         *APPEND(*rules, NEW(struct rule)) = rule;
         return;
     }
     size_t before = rules->count;
-    for (char *rest = copy(optarg), *name; (name = strtok_r(rest, ", ", &rest)) || rules->count == before;) {
+    for (char *rest = copy(optarg), *name;
+         (name = strtok_r(rest, ", ", &rest)) || rules->count == before;) {
         text_list ids = finding_ids();
         rule.finding = finding_kind_named(name ?: "");
         if (!rule.finding.id)
-            quit(EXIT_TROUBLE, "there is no finding '%s'%s", name ?: "", *suggestion(name ?: "", &ids) ? suggestion(name, &ids) : format("; there are %s", join_some(&ids, SIZE_MAX)));
+            quit(EXIT_TROUBLE, "there is no finding '%s'%s", name ?: "",
+                 *suggestion(name ?: "", &ids)
+                     ? suggestion(name, &ids)
+                     : format("; there are %s", join_some(&ids, SIZE_MAX)));
         rule.text = join(option, " ", rule.finding.id);
         *APPEND(*rules, NEW(struct rule)) = rule;
     }
@@ -65,12 +71,15 @@ static bool supply_stand_in(void)
     if (probe_driver().works)
         return false;
     const char *path = getenv("LD_LIBRARY_PATH");
-    setenv("LD_LIBRARY_PATH", join(installed_path(STAND_IN_FOLDER), ":", path && *path ? path : NULL), 1);
-    complain("there is no NVIDIA driver here, so a stand-in records cuInit and returns 100 (no GPU)");
+    setenv("LD_LIBRARY_PATH",
+           join(installed_path(STAND_IN_FOLDER), ":", path && *path ? path : NULL), 1);
+    complain(
+        "there is no NVIDIA driver here, so a stand-in records cuInit and returns 100 (no GPU)");
     return true;
 }
 
-static int check_command(const rule_set *rules, const struct reading *reading, struct recording *recording, char **command)
+static int check_command(const rule_set *rules, const struct reading *reading,
+                         struct recording *recording, char **command)
 {
     struct check_setting setting = {.without_gpu = supply_stand_in(), .judges_status = false};
     prepare_recording(recording);
@@ -81,14 +90,18 @@ static int check_command(const rule_set *rules, const struct reading *reading, s
     if (!recording->traced)
         quit(EXIT_TROUBLE, NOT_TRACED, command[0]);
     if (recording->wait_status)
-        setting.failure = WIFSIGNALED(recording->wait_status) ? format("%s was killed by signal %d", command[0], WTERMSIG(recording->wait_status))
-                                                              : format("%s exited with status %d", command[0], WEXITSTATUS(recording->wait_status));
+        setting.failure =
+            WIFSIGNALED(recording->wait_status)
+                ? format("%s was killed by signal %d", command[0], WTERMSIG(recording->wait_status))
+                : format("%s exited with status %d", command[0],
+                         WEXITSTATUS(recording->wait_status));
     struct walk walk = open_run(reading, &folder, 1);
     print_to(stderr); // stdout is the program's
     int status = check_run(&walk, rules, &setting);
     close_run(&walk);
     if (status)
-        print_command("The full report:", format("ctxtrace report %s", shell_quoted(near_path(folder))));
+        print_command("The full report:",
+                      format("ctxtrace report %s", shell_quoted(near_path(folder))));
     return status;
 }
 
@@ -99,14 +112,18 @@ int command_check(int argc, char **argv)
 #define X(kind, option, argument) {option, argument, NULL, FIRST_RULE + RULE_##kind},
         RULES(X)
 #undef X
-        {"output", required_argument, NULL, 'o'}, {"window", required_argument, NULL, 'w'}, READING_OPTIONS};
+            {"output", required_argument, NULL, 'o'},
+        {"window", required_argument, NULL, 'w'},
+        READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
     struct recording recording = {.failure_status = EXIT_TROUBLE};
     rule_set rules = {0};
     LIST(char) folders = {0};
-    for (int option; (option = next_option(argc, argv, "-o:", options, help, EXIT_TROUBLE)) != -1;) {
+    for (int option;
+         (option = next_option(argc, argv, "-o:", options, help, EXIT_TROUBLE)) != -1;) {
         if (option >= FIRST_RULE)
-            add_rules(&rules, option - FIRST_RULE, format("--%s", options[option - FIRST_RULE].name));
+            add_rules(&rules, option - FIRST_RULE,
+                      format("--%s", options[option - FIRST_RULE].name));
         else if (option == FOLDER)
             APPEND(folders, optarg);
         else if (option == 'o')
@@ -117,7 +134,8 @@ int command_check(int argc, char **argv)
             take_reading_option(&reading, option);
     }
     if (!rules.count || !folders.count == (optind == argc))
-        quit(EXIT_TROUBLE, "check needs a rule, and either a folder or -- and a command; see ctxtrace check --help");
+        quit(EXIT_TROUBLE, "check needs a rule, and either a folder or -- and a command; see "
+                           "ctxtrace check --help");
     if (!folders.count)
         return check_command(&rules, &reading, &recording, argv + optind);
     struct walk walk = open_run(&reading, folders.items, folders.count);

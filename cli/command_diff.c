@@ -16,9 +16,7 @@ static const char help[] =
     "                    exit 1 if internal launches, contexts, modules or JIT\n"
     "                    compilations rose, and 2 if that cannot be told\n"
     "  --json            print the differences as JSON\n"
-    "  --html FILE       write them as a page\n"
-    READING_HELP
-    "\n"
+    "  --html FILE       write them as a page\n" READING_HELP "\n"
     "Examples:\n"
     "  ctxtrace diff before after\n"
     "  ctxtrace diff startup.json ctxtrace-out --fail-on-increase\n";
@@ -56,23 +54,34 @@ static json_t *times_json(const struct side *old, const struct side *new)
     json_t *times = json_array();
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
         if (old->times[phase] != UNKNOWN && new->times[phase] != UNKNOWN)
-            json_array_append_new(times, JSON_OBJECT({"phase", json_text(phase_labels[phase])}, {"ns", JSON_OBJECT({"old", json_count(old->times[phase])}, {"new", json_count(new->times[phase])})}));
+            json_array_append_new(
+                times, JSON_OBJECT({"phase", json_text(phase_labels[phase])},
+                                   {"ns", JSON_OBJECT({"old", json_count(old->times[phase])},
+                                                      {"new", json_count(new->times[phase])})}));
     return times;
 }
 
 static int apply_gate(const json_t *diff)
 {
-    const json_t *conditions = json_object_get(diff, "not_comparable"), *increases = json_object_get(diff, "increases"), *unknown = json_object_get(diff, "unknown");
+    const json_t *conditions = json_object_get(diff, "not_comparable"),
+                 *increases = json_object_get(diff, "increases"),
+                 *unknown = json_object_get(diff, "unknown");
     bool failed = !json_array_size(conditions) && json_array_size(increases);
     const json_t *reasons = json_array_size(conditions) ? conditions : failed ? increases : unknown;
-    each_element(reason, reasons)
-        complain("%s: %s", failed ? "failed" : reasons == conditions ? "the runs are not comparable" : "cannot tell", json_string_value(reason));
+    each_element(reason, reasons) complain("%s: %s",
+                                           failed                  ? "failed"
+                                           : reasons == conditions ? "the runs are not comparable"
+                                                                   : "cannot tell",
+                                           json_string_value(reason));
     return failed ? 1 : json_array_size(reasons) ? EXIT_TROUBLE : 0;
 }
 
 int command_diff(int argc, char **argv)
 {
-    static const struct option options[] = {{"fail-on-increase", no_argument, NULL, 'f'}, {"json", no_argument, NULL, 'j'}, {"html", required_argument, NULL, 'H'}, READING_OPTIONS};
+    static const struct option options[] = {{"fail-on-increase", no_argument, NULL, 'f'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"html", required_argument, NULL, 'H'},
+                                            READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
     bool gate = false, json = false;
     const char *html = NULL;
@@ -85,10 +94,14 @@ int command_diff(int argc, char **argv)
     if (argc - optind != 2)
         quit(EXIT_TROUBLE, "diff needs two runs, as in: ctxtrace diff before after");
 
-    struct side old = read_side(&reading, argv[optind]), new = read_side(&reading, argv[optind + 1]);
+    struct side old = read_side(&reading, argv[optind]),
+                new = read_side(&reading, argv[optind + 1]);
     json_t *diff = diff_baselines(old.baseline, new.baseline);
-    json_object_update_new(diff, JSON_OBJECT({"old", json_text(argv[optind])}, {"new", json_text(argv[optind + 1])},
-                                             {"times", json_array_size(json_object_get(diff, "not_comparable")) ? json_array() : times_json(&old, &new)}));
+    json_object_update_new(
+        diff, JSON_OBJECT({"old", json_text(argv[optind])}, {"new", json_text(argv[optind + 1])},
+                          {"times", json_array_size(json_object_get(diff, "not_comparable"))
+                                        ? json_array()
+                                        : times_json(&old, &new)}));
     if (html) {
         FILE *page = create_output(html);
         render_html_diff(diff, page);

@@ -41,31 +41,54 @@ static void verdict(const char *topic, bool works, const char *detail, const cha
 static void judge_default_mode(struct process *process, void *data)
 {
     const struct context *context = FIRST(process->contexts);
-    const struct source *cupti = source_named(process, "cupti"), *marker = source_named(process, "marker");
+    const struct source *cupti = source_named(process, "cupti"),
+                        *marker = source_named(process, "marker");
     struct findings findings = find_findings(process);
-    const struct finding *error = findings.list.count && same_text(FIRST(findings.list)->severity, "error") ? FIRST(findings.list) : NULL;
+    const struct finding *error =
+        findings.list.count && same_text(FIRST(findings.list)->severity, "error")
+            ? FIRST(findings.list)
+            : NULL;
     *(bool *)data = context;
     if (error && !driver_library(process))
         verdict("driver", false, "there is no libcuda.so.1 on the library path", error->fix);
     else
-        verdict("driver", !error, error ? error->message : format("%s, version %s", driver_library(process) ? driver_library(process)->file.path : "?", driver_version(process) ?: "unknown"), error ? error->fix : NULL);
+        verdict("driver", !error,
+                error ? error->message
+                      : format("%s, version %s",
+                               driver_library(process) ? driver_library(process)->file.path : "?",
+                               driver_version(process) ?: "unknown"),
+                error ? error->fix : NULL);
     if (!error)
-        verdict("GPU", context, context ? format("%s (sm_%ld)", context->gpu ?: "unnamed", context->architecture) : "no context could be created", "See whether nvidia-smi shows it full, or in exclusive mode.");
+        verdict("GPU", context,
+                context ? format("%s (sm_%ld)", context->gpu ?: "unnamed", context->architecture)
+                        : "no context could be created",
+                "See whether nvidia-smi shows it full, or in exclusive mode.");
     if (!context)
         return;
     verdict("counting internal launches", context->internal_launches != UNKNOWN, marker ? marker->detail : process->launches.inexact ?: "the marker read the grid counter",
             "Build ctxtrace with a toolkit that knows this GPU, and run it with no other profiler.");
-    verdict("CUPTI", cupti && cupti->working, cupti ? cupti->detail : "not started", "Set CUDA_HOME to a toolkit, or pip install nvidia-cuda-cupti and put its lib folder on LD_LIBRARY_PATH.");
-    verdict("GPU memory and time ledger", context->memory != UNKNOWN, context->memory != UNKNOWN ? "the driver's requests can be read" : "this driver's requests have a layout that ctxtrace does not know", "Upgrade ctxtrace.");
+    verdict("CUPTI", cupti && cupti->working, cupti ? cupti->detail : "not started",
+            "Set CUDA_HOME to a toolkit, or pip install nvidia-cuda-cupti and put its lib folder "
+            "on LD_LIBRARY_PATH.");
+    verdict("GPU memory and time ledger", context->memory != UNKNOWN,
+            context->memory != UNKNOWN
+                ? "the driver's requests can be read"
+                : "this driver's requests have a layout that ctxtrace does not know",
+            "Upgrade ctxtrace.");
 }
 
 static void judge_names(struct process *process, void *data)
 {
     const struct source *names = source_named(process, "names");
-    bool works = names && names->working && process->contexts.count && process->names_end == UNKNOWN;
+    bool works =
+        names && names->working && process->contexts.count && process->names_end == UNKNOWN;
     (void)data;
-    verdict("Debugger API (--names)", works, works ? installed_path(OBSERVER_FILE) : names && !names->working ? names->detail : "the observer did not stay attached",
-            "It needs a CUDA 13 driver with its libcudadebugger.so.1, no MPS, and no other debugger or profiler.");
+    verdict("Debugger API (--names)", works,
+            works                      ? installed_path(OBSERVER_FILE)
+            : names && !names->working ? names->detail
+                                       : "the observer did not stay attached",
+            "It needs a CUDA 13 driver with its libcudadebugger.so.1, no MPS, and no other "
+            "debugger or profiler.");
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -74,7 +97,8 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-static void try_mode(const char *names, void (*judge)(struct process *process, void *data), void *data)
+static void try_mode(const char *names, void (*judge)(struct process *process, void *data),
+                     void *data)
 {
     char *output = format("%s/ctxtrace-doctor-XXXXXX", getenv("TMPDIR") ?: "/tmp");
     if (!mkdtemp(output))
@@ -91,7 +115,8 @@ static void try_mode(const char *names, void (*judge)(struct process *process, v
 
 int command_doctor(int argc, char **argv)
 {
-    static const struct option options[] = {{"start-cuda", no_argument, NULL, 's'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option options[] = {
+        {"start-cuda", no_argument, NULL, 's'}, {"help", no_argument, NULL, 'h'}, {0}};
     if (next_option(argc, argv, "", options, help, EXIT_TROUBLE) == 's')
         return start_cuda();
     bool has_gpu = false;
@@ -101,6 +126,7 @@ int command_doctor(int argc, char **argv)
     if (has_gpu)
         try_mode("1", judge_names, NULL);
     else
-        line("Without a GPU, CUPTI and the Debugger API cannot be tried. Host libraries are still recorded, and report, diff and check --no-init work.");
+        line("Without a GPU, CUPTI and the Debugger API cannot be tried. Host libraries are still "
+             "recorded, and report, diff and check --no-init work.");
     return !has_gpu;
 }

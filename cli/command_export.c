@@ -5,21 +5,18 @@
 #include "cli/render.h"
 #include "cli/terminal.h"
 
-static const char help[] =
-    "Usage: ctxtrace export --format FORMAT [DIR]... [OPTION]...\n"
-    "Write the run in DIR (default: ctxtrace-out) to stdout.\n"
-    "\n"
-    "Formats:\n"
-    "  perfetto          a timeline for ui.perfetto.dev\n"
-    "  baseline          a small file to commit, which diff takes as OLD\n"
-    "\n"
-    "Options:\n"
-    "  -o, --output FILE write to FILE\n"
-    READING_HELP
-    "\n"
-    "Examples:\n"
-    "  ctxtrace export --format perfetto out > timeline.json\n"
-    "  ctxtrace export --format baseline out > startup.json\n";
+static const char help[] = "Usage: ctxtrace export --format FORMAT [DIR]... [OPTION]...\n"
+                           "Write the run in DIR (default: ctxtrace-out) to stdout.\n"
+                           "\n"
+                           "Formats:\n"
+                           "  perfetto          a timeline for ui.perfetto.dev\n"
+                           "  baseline          a small file to commit, which diff takes as OLD\n"
+                           "\n"
+                           "Options:\n"
+                           "  -o, --output FILE write to FILE\n" READING_HELP "\n"
+                           "Examples:\n"
+                           "  ctxtrace export --format perfetto out > timeline.json\n"
+                           "  ctxtrace export --format baseline out > startup.json\n";
 
 static size_t render_baseline(struct walk *walk, FILE *out)
 {
@@ -31,7 +28,8 @@ static size_t render_baseline(struct walk *walk, FILE *out)
         fputc('\n', out);
     }
     if (count && !job.complete)
-        complain("this run's trace is incomplete, so --fail-on-increase cannot pass with this baseline");
+        complain(
+            "this run's trace is incomplete, so --fail-on-increase cannot pass with this baseline");
     json_decref(baseline);
     release_job(&job);
     return count;
@@ -39,7 +37,9 @@ static size_t render_baseline(struct walk *walk, FILE *out)
 
 int command_export(int argc, char **argv)
 {
-    static const struct option options[] = {{"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'}, READING_OPTIONS};
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
     const char *kind = "", *output = NULL;
     for (int option; (option = next_option(argc, argv, "o:", options, help, EXIT_TROUBLE)) != -1;) {

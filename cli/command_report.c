@@ -26,7 +26,10 @@ int command_report(int argc, char **argv)
     static const struct option options[] = {{"launches", no_argument, NULL, VIEW_LAUNCHES},
                                             {"libraries", no_argument, NULL, VIEW_LIBRARIES},
                                             {"modules", no_argument, NULL, VIEW_MODULES},
-                                            {"headers", no_argument, NULL, VIEW_HEADERS}, {"ledger", no_argument, NULL, VIEW_LEDGER}, {"json", no_argument, NULL, JSON}, {"html", required_argument, NULL, HTML},
+                                            {"headers", no_argument, NULL, VIEW_HEADERS},
+                                            {"ledger", no_argument, NULL, VIEW_LEDGER},
+                                            {"json", no_argument, NULL, JSON},
+                                            {"html", required_argument, NULL, HTML},
                                             {"rank", required_argument, NULL, RANK},
                                             {"pid", required_argument, NULL, PID},
                                             READING_OPTIONS};

@@ -34,7 +34,8 @@ static void report_on(struct recording *recording)
 int command_run(int argc, char **argv)
 {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"window", required_argument, NULL, 'w'}, {"names", optional_argument, NULL, 'n'},
+                                            {"window", required_argument, NULL, 'w'},
+                                            {"names", optional_argument, NULL, 'n'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct recording recording = {.failure_status = EXIT_OWN_FAILURE};

@@ -5,11 +5,11 @@
 
 #include "analysis/walk.h"
 
-#define COMMANDS(X)                                   \
-    X(run, "record a program, then print its report") \
-    X(report, "explain a recorded run") \
-    X(diff, "say what differs between two runs, and why") \
-    X(check, "fail if a program breaks a rule about CUDA's start-up") \
+#define COMMANDS(X)                                                         \
+    X(run, "record a program, then print its report")                       \
+    X(report, "explain a recorded run")                                     \
+    X(diff, "say what differs between two runs, and why")                   \
+    X(check, "fail if a program breaks a rule about CUDA's start-up")       \
     X(export, "write a run as a Perfetto trace, or as a baseline for diff") \
     X(doctor, "say what would work on this machine")
 
@@ -28,14 +28,15 @@ int64_t count_argument(const char *option, const char *text);
 
 // Options of every command that reads a run.
 enum { OPTION_UNTIL = 1000, OPTION_SYSROOT, OPTION_DEPS };
-#define READING_OPTIONS                                                                         \
-    {"until", required_argument, NULL, OPTION_UNTIL},                                           \
-        {"sysroot", required_argument, NULL, OPTION_SYSROOT}, {"deps", required_argument, NULL, OPTION_DEPS}, {"help", no_argument, NULL, 'h'}, \
-    {                                                                                           \
-        0                                                                                       \
+#define READING_OPTIONS                                                                   \
+    {"until", required_argument, NULL, OPTION_UNTIL},                                     \
+        {"sysroot", required_argument, NULL, OPTION_SYSROOT},                             \
+        {"deps", required_argument, NULL, OPTION_DEPS}, {"help", no_argument, NULL, 'h'}, \
+    {                                                                                     \
+        0                                                                                 \
     }
-#define READING_HELP                                                      \
-    "  --until SECONDS   look only at that much of each process's life\n" \
+#define READING_HELP                                                               \
+    "  --until SECONDS   look only at that much of each process's life\n"          \
     "  --sysroot DIR     find the traced binaries under DIR, as for a container\n" \
     "  --deps FILE       take the headers that were read from this nvcc -M output\n"
 

@@ -42,9 +42,8 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 {
     int mode = (int)strspn(letters, "+-");
     opterr = 0;
-    int option = getopt_long(
-        argc, argv, format("%.*s:%sh", mode, letters, letters + mode),
-        options, NULL);
+    int option =
+        getopt_long(argc, argv, format("%.*s:%sh", mode, letters, letters + mode), options, NULL);
     if (option == 'h') {
         fputs(help, stdout);
         finish_output();
@@ -80,7 +79,8 @@ static void read_depfile(struct reading *reading, const char *path)
     problem = problem ?: check_encoding(&text, content.length);
     rule_list rules = parse_depfile(problem ? "" : text);
     if (!rules.count)
-        quit(EXIT_TROUBLE, "--deps %s: %s", path, problem ?: "it holds no rule; make it with nvcc -M");
+        quit(EXIT_TROUBLE, "--deps %s: %s", path,
+             problem ?: "it holds no rule; make it with nvcc -M");
     each(files, rules)
         APPEND(reading->resolver.depfiles, files);
     buffer_free(&content);
@@ -106,7 +106,8 @@ void take_reading_option(struct reading *reading, int option)
 struct walk open_run(const struct reading *reading, char *const *paths, size_t count)
 {
     struct walk walk = {.rank = UNKNOWN, .pid = UNKNOWN, .progress = show_progress};
-    const char *problem = find_run(&walk.run, count ? paths : (char *[]){DEFAULT_OUTPUT}, count ?: 1);
+    const char *problem =
+        find_run(&walk.run, count ? paths : (char *[]){DEFAULT_OUTPUT}, count ?: 1);
     if (problem)
         quit(EXIT_TROUBLE, "%s", problem);
     walk.loading =
@@ -118,10 +119,8 @@ void complain_of_gaps(const struct walk *walk, size_t processes)
 {
     if (walk->run.note)
         complain("%s", walk->run.note);
-    each_element(note, walk->skipped)
-        complain("skipped %s", json_string_value(note));
-    each_element(note, walk->untraced)
-        complain("%s", json_string_value(note));
+    each_element(note, walk->skipped) complain("skipped %s", json_string_value(note));
+    each_element(note, walk->untraced) complain("%s", json_string_value(note));
     if (!processes)
         quit(EXIT_TROUBLE, "%s has no readable trace", walk->run.folder);
 }

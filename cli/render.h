@@ -10,7 +10,10 @@ enum view {
     VIEW_SUMMARY = 1,
     VIEW_LAUNCHES = 2,
     VIEW_LIBRARIES = 4,
-    VIEW_MODULES = 8, VIEW_HEADERS = 16, VIEW_LEDGER = 32, ALL_VIEWS = 63
+    VIEW_MODULES = 8,
+    VIEW_HEADERS = 16,
+    VIEW_LEDGER = 32,
+    ALL_VIEWS = 63
 };
 
 // Each returns the number of processes that it found.

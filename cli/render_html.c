@@ -33,8 +33,12 @@ static void write_page(json_t *data, FILE *out)
 
 static json_t *span_json(const struct process *process, const struct span *span)
 {
-    return JSON_OBJECT({"lane", json_text(span->lane)}, {"category", json_text(span->category)}, {"name", json_text(span->name)}, {"detail", span->detail ? json_text(span->detail) : NULL},
-                       {"start", json_count(span->start)}, {"ns", json_count(span->ns)}, {"depth", json_count(span->depth)}, {"stack", span->stack ? stack_json(process, span->stack) : NULL});
+    return JSON_OBJECT({"lane", json_text(span->lane)}, {"category", json_text(span->category)},
+                       {"name", json_text(span->name)},
+                       {"detail", span->detail ? json_text(span->detail) : NULL},
+                       {"start", json_count(span->start)}, {"ns", json_count(span->ns)},
+                       {"depth", json_count(span->depth)},
+                       {"stack", span->stack ? stack_json(process, span->stack) : NULL});
 }
 
 static json_t *detailed_json(const struct job *job, const struct member *member)
@@ -47,9 +51,13 @@ static json_t *detailed_json(const struct job *job, const struct member *member)
         span_list spans = make_timeline(process);
         int64_t left_out = spans.count > MOST_SPANS ? (int64_t)spans.count - MOST_SPANS : 0;
         spans.count -= left_out;
-        json_object_update_new(json, JSON_OBJECT({"label", json_text(process_label(process))}, {"state_text", json_text(state_text(process))},
-            {"findings", JSON_ARRAY(finding, findings.list, finding_json(process, finding))},
-            {"spans", JSON_ARRAY(span, spans, span_json(process, span))}, {"spans_left_out", json_count(left_out)}));
+        json_object_update_new(
+            json, JSON_OBJECT({"label", json_text(process_label(process))},
+                              {"state_text", json_text(state_text(process))},
+                              {"findings",
+                               JSON_ARRAY(finding, findings.list, finding_json(process, finding))},
+                              {"spans", JSON_ARRAY(span, spans, span_json(process, span))},
+                              {"spans_left_out", json_count(left_out)}));
         release_process(process);
     }
     pool_release(mark);
@@ -58,7 +66,8 @@ static json_t *detailed_json(const struct job *job, const struct member *member)
 
 static json_t *row_json(const struct member *member)
 {
-    json_t *row = json_pack("[o o o]", json_count(member->rank), json_count(member->pid), json_text(member->host));
+    json_t *row = json_pack("[o o o]", json_count(member->rank), json_count(member->pid),
+                            json_text(member->host));
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
         json_array_append_new(row, json_milliseconds(member->phases[phase]));
     return row;
@@ -81,8 +90,14 @@ size_t render_html_report(struct walk *walk, FILE *out)
         if (json_array_size(processes) < MOST_DETAILED)
             json_array_append_new(processes, detailed_json(&job, FIRST(group->members)));
     if (is_job)
-        json_object_update_new(overview, JSON_OBJECT({"rows", JSON_ARRAY(member, job.members, row_json(member))}, {"findings", JSON_ARRAY(finding, job.findings, job_finding_json(finding))}));
-    write_page(JSON_OBJECT({"processes", processes}, {"job", overview}, {"untraced", json_incref(walk->untraced)}, {"skipped", json_incref(walk->skipped)}), out);
+        json_object_update_new(
+            overview, JSON_OBJECT({"rows", JSON_ARRAY(member, job.members, row_json(member))},
+                                  {"findings",
+                                   JSON_ARRAY(finding, job.findings, job_finding_json(finding))}));
+    write_page(JSON_OBJECT({"processes", processes}, {"job", overview},
+                           {"untraced", json_incref(walk->untraced)},
+                           {"skipped", json_incref(walk->skipped)}),
+               out);
     release_job(&job);
     return count;
 }

@@ -13,9 +13,13 @@ static void render_job_title(const struct job *job)
     const json_t *conditions = json_object_get(FIRST(job->groups)->profile, "conditions");
     size_t ranks = rank_count(job);
     const char *title = format("%s · %s on %s", FIRST(FIRST(job->groups)->members)->program,
-                               ranks ? plural((int64_t)ranks, "rank", "ranks") : plural((int64_t)job->members.count, "process", "processes"), plural((int64_t)host_count(job), "host", "hosts"));
+                               ranks ? plural((int64_t)ranks, "rank", "ranks")
+                                     : plural((int64_t)job->members.count, "process", "processes"),
+                               plural((int64_t)host_count(job), "host", "hosts"));
     title = join(title, " · ", text_of(conditions, "GPU"));
-    title = join(title, " · ", text_of(conditions, "driver") ? format("driver %s", text_of(conditions, "driver")) : NULL);
+    title = join(title, " · ",
+                 text_of(conditions, "driver") ? format("driver %s", text_of(conditions, "driver"))
+                                               : NULL);
     styled(BOLD, "%s", join(title, " · ", text_of(conditions, "module loading")));
     if (text_of(FIRST(job->groups)->profile, "trigger"))
         line("CUDA started by %s", text_of(FIRST(job->groups)->profile, "trigger"));
@@ -26,7 +30,8 @@ static void render_groups(const struct job *job)
     paragraph();
     for (size_t i = 0; i < job->groups.count && i < MOST_GROUPS; i++) {
         const struct group *group = job->groups.items[i];
-        styled(i ? YELLOW : BOLD, "%s: %s", members_text(&group->members), profile_summary(group->profile));
+        styled(i ? YELLOW : BOLD, "%s: %s", members_text(&group->members),
+               profile_summary(group->profile));
         json_t *changes = diff_profiles(FIRST(job->groups)->profile, group->profile);
         render_changes(changes, 2, MOST_CHANGES);
         json_decref(changes);
@@ -35,18 +40,22 @@ static void render_groups(const struct job *job)
     for (size_t i = MOST_GROUPS; i < job->groups.count; i++)
         others += job->groups.items[i]->members.count;
     if (others)
-        line("%s behaved in yet other ways: --json", plural((int64_t)others, "more process", "more processes"));
+        line("%s behaved in yet other ways: --json",
+             plural((int64_t)others, "more process", "more processes"));
 
     if (missing_ranks(job))
-        styled(RED, "%s: no trace; not started, not traced, or has not looked for CUDA", missing_ranks(job));
+        styled(RED, "%s: no trace; not started, not traced, or has not looked for CUDA",
+               missing_ranks(job));
     trouble_list troubles = list_troubles(job);
     each(trouble, troubles)
         styled(RED, "%s: %s", members_text(&trouble->members), trouble->text);
 }
 
-static void phase_row(const char *phase, const char *minimum, const char *median, const char *maximum, const char *slowest)
+static void phase_row(const char *phase, const char *minimum, const char *median,
+                      const char *maximum, const char *slowest)
 {
-    line("  %s %s %s %s   %s", left(phase, 18), right(minimum, 8), right(median, 8), right(maximum, 8), slowest);
+    line("  %s %s %s %s   %s", left(phase, 18), right(minimum, 8), right(median, 8),
+         right(maximum, 8), slowest);
 }
 
 static void render_phases(const struct job *job)
@@ -56,14 +65,17 @@ static void render_phases(const struct job *job)
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         struct phase_spread spread = spread_of(job, phase);
         if (spread.slowest)
-            phase_row(phase_labels[phase], duration_text(spread.minimum), duration_text(spread.median), duration_text(spread.maximum),
+            phase_row(phase_labels[phase], duration_text(spread.minimum),
+                      duration_text(spread.median), duration_text(spread.maximum),
                       members_text(&(member_list){(struct member **)&spread.slowest, 1}));
     }
 }
 
-static void gpu_row(const char *host, const char *gpu, const char *contexts, const char *memory, const char *members)
+static void gpu_row(const char *host, const char *gpu, const char *contexts, const char *memory,
+                    const char *members)
 {
-    line("  %s %s %s %s   %s", left(shortened(host, 18), 18), left(gpu, 12), right(contexts, 8), right(memory, 9), members);
+    line("  %s %s %s %s   %s", left(shortened(host, 18), 18), left(gpu, 12), right(contexts, 8),
+         right(memory, 9), members);
 }
 
 static int fullest_first(const void *a, const void *b)
@@ -81,7 +93,8 @@ static void render_gpus(const struct job *job)
     gpu_row("host", "GPU", "contexts", "memory", "held by");
     for (size_t i = 0; i < gpus.count && i < MOST_GPUS; i++) {
         const struct gpu_use *gpu = gpus.items[i];
-        gpu_row(gpu->host, gpu->uuid ? format("GPU-%.8s", gpu->uuid) : "unknown", count_text(gpu->contexts), size_text(gpu->memory), members_text(&gpu->members));
+        gpu_row(gpu->host, gpu->uuid ? format("GPU-%.8s", gpu->uuid) : "unknown",
+                count_text(gpu->contexts), size_text(gpu->memory), members_text(&gpu->members));
     }
     if (gpus.count > MOST_GPUS)
         line("  and %zu more GPUs, none with more contexts: --json", gpus.count - MOST_GPUS);
@@ -90,11 +103,11 @@ static void render_gpus(const struct job *job)
 static void render_job_finding(const struct job_finding *entry)
 {
     const json_t *json = entry->finding, *stack = json_object_get(json, "stack");
-    struct finding finding = {format("%s (%s)", text_of(json, "id"), members_text(&entry->members)), text_of(json, "severity"), text_of(json, "message")};
+    struct finding finding = {format("%s (%s)", text_of(json, "id"), members_text(&entry->members)),
+                              text_of(json, "severity"), text_of(json, "message")};
     render_finding(NULL, &finding);
-    each_element(frame, stack)
-        if (frame_index < MOST_FRAMES)
-            styled(DIM, "    at %s", text_of(frame, "text"));
+    each_element(frame, stack) if (frame_index < MOST_FRAMES)
+        styled(DIM, "    at %s", text_of(frame, "text"));
     if (text_of(json, "fix"))
         line("  Fix: %s", text_of(json, "fix"));
 }

@@ -38,8 +38,7 @@ size_t render_json(struct walk *walk, FILE *out)
     struct document document = {out, 0, open_memstream(&findings, &(size_t){0})};
     fputs("{\"format\": 1,\n\"processes\": [", out);
     struct job job = gather_job(walk, write_process, &document);
-    each_element(finding, job.job_findings)
-        write_finding(&document, json_incref(finding));
+    each_element(finding, job.job_findings) write_finding(&document, json_incref(finding));
     fclose(document.findings);
     fprintf(out, "],\n\"findings\": [%s]", findings);
     free(findings);

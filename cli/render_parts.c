@@ -33,7 +33,8 @@ void render_stack(const struct process *process, struct stack *stack, size_t mos
     for (size_t i = 0; i < frames.count && i < most; i++)
         styled(DIM, "    at %s", frame_text(frames.items[i]));
     if (frames.count > most)
-        styled(DIM, "    and %s: --json", plural((int64_t)(frames.count - most), "more frame", "more frames"));
+        styled(DIM, "    and %s: --json",
+               plural((int64_t)(frames.count - most), "more frame", "more frames"));
 }
 
 void render_finding(const struct process *process, const struct finding *finding)

@@ -1,10 +1,12 @@
-// Chrome's trace event format, which Perfetto opens: a process for each rank, a thread for each lane.
+// Chrome's trace event format, which Perfetto opens: a process for each rank, a thread for each
+// lane.
 #include "analysis/status.h"
 #include "analysis/timeline.h"
 #include "cli/render.h"
 #include "trace/reader.h"
 
-struct export {
+struct export
+{
     FILE *out;
     int64_t origin_us, processes, threads, events;
 };
@@ -19,8 +21,9 @@ static void write_event(struct export *export, const char *members, json_t *rest
 
 static void write_name(struct export *export, const char *what, const char *name)
 {
-    write_event(export, format("\"ph\":\"M\",\"pid\":%ld,\"tid\":%ld", export->processes, export->threads),
-                JSON_OBJECT({"name", json_text(what)}, {"args", JSON_OBJECT({"name", json_text(name)})}));
+    write_event(
+        export, format("\"ph\":\"M\",\"pid\":%ld,\"tid\":%ld", export->processes, export->threads),
+        JSON_OBJECT({"name", json_text(what)}, {"args", JSON_OBJECT({"name", json_text(name)})}));
 }
 
 // Whole nanoseconds as text: rounding through a double would break the nesting.
@@ -33,7 +36,8 @@ static void write_process(struct process *process, void *data)
 {
     struct export *export = data;
     int64_t start_us = process->started_us - export->origin_us;
-    int64_t offset = (start_us > 0 && start_us < INT64_MAX / 4000 ? start_us * 1000 : 0) + (process->forked_at > 0 ? process->forked_at : 0);
+    int64_t offset = (start_us > 0 && start_us < INT64_MAX / 4000 ? start_us * 1000 : 0) +
+                     (process->forked_at > 0 ? process->forked_at : 0);
     const char *lane = NULL;
     export->processes++; // real pids repeat from host to host
     export->threads++;
@@ -44,9 +48,13 @@ static void write_process(struct process *process, void *data)
             export->threads += lane != NULL;
             write_name(export, "thread_name", lane = span->lane);
         }
-        write_event(export,
-                    format("\"ph\":\"X\",\"pid\":%ld,\"tid\":%ld,\"ts\":%s,\"dur\":%s", export->processes, export->threads, microseconds(offset + span->start), microseconds(span->ns)),
-                    JSON_OBJECT({"name", json_text(span->name)}, {"cat", json_text(span->category)}, {"args", JSON_OBJECT({"detail", span->detail ? json_text(span->detail) : NULL})}));
+        write_event(
+            export,
+            format("\"ph\":\"X\",\"pid\":%ld,\"tid\":%ld,\"ts\":%s,\"dur\":%s", export->processes,
+                   export->threads, microseconds(offset + span->start), microseconds(span->ns)),
+            JSON_OBJECT(
+                {"name", json_text(span->name)}, {"cat", json_text(span->category)},
+                {"args", JSON_OBJECT({"detail", span->detail ? json_text(span->detail) : NULL})}));
     }
 }
 
@@ -54,13 +62,15 @@ static bool find_earliest(enum record_kind kind, const json_t *header, void *dat
 {
     (void)kind;
     int64_t *earliest = data;
-    *earliest = number_of(header, "started_us") < *earliest ? number_of(header, "started_us") : *earliest;
+    *earliest =
+        number_of(header, "started_us") < *earliest ? number_of(header, "started_us") : *earliest;
     return false;
 }
 
 size_t render_perfetto(struct walk *walk, FILE *out)
 {
-    struct export export = {out, INT64_MAX / 2, .threads = 1 << 24}; // no thread gets a process's number
+    struct export export = {out, INT64_MAX / 2,
+                            .threads = 1 << 24}; // no thread gets a process's number
     each(path, walk->run.files)
         read_trace_file(path, find_earliest, &export.origin_us);
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);

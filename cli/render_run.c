@@ -12,7 +12,8 @@ static void render_process(struct process *process, void *data)
     render_title(process);
     if (views & VIEW_SUMMARY) {
         render_summary(process);
-        json_decref(make_profile(process)); // so that all that diff needs is resolved while the binaries are here
+        json_decref(make_profile(
+            process)); // so that all that diff needs is resolved while the binaries are here
     }
     if (views & VIEW_LAUNCHES)
         render_launches(process);
@@ -39,9 +40,8 @@ static void render_member(const struct job *job, const struct member *member, un
 
 static void render_notes(const json_t *notes, const char *prefix)
 {
-    each_element(note, notes)
-        if (note_index < MOST_NOTES)
-            styled(YELLOW, "%s%s", prefix, json_string_value(note));
+    each_element(note, notes) if (note_index < MOST_NOTES)
+        styled(YELLOW, "%s%s", prefix, json_string_value(note));
     if (json_array_size(notes) > MOST_NOTES)
         styled(YELLOW, "and %zu more: --json", json_array_size(notes) - MOST_NOTES);
 }
@@ -58,7 +58,8 @@ static size_t render_several(struct walk *walk, unsigned views)
 {
     struct job job = gather_job(walk, NULL, NULL);
     size_t count = job.members.count;
-    if (walk->rank != UNKNOWN || walk->pid != UNKNOWN || (count <= MOST_IN_FULL && job.size <= 1 && rank_count(&job) <= 1)) {
+    if (walk->rank != UNKNOWN || walk->pid != UNKNOWN ||
+        (count <= MOST_IN_FULL && job.size <= 1 && rank_count(&job) <= 1)) {
         each(member, job.members)
             render_member(&job, member, views);
     } else if (views == VIEW_SUMMARY) {
@@ -78,7 +79,9 @@ size_t render_run(struct walk *walk, unsigned views)
 {
     if (walk->run.note)
         styled(DIM, "%s", walk->run.note);
-    size_t count = walk->run.files.count == 1 && !walk->run.is_job ? walk_run(walk, render_process, &views) : render_several(walk, views);
+    size_t count = walk->run.files.count == 1 && !walk->run.is_job
+                       ? walk_run(walk, render_process, &views)
+                       : render_several(walk, views);
     render_walk_notes(walk);
     return count;
 }

@@ -31,12 +31,16 @@ static void render_start(const struct process *process)
 {
     const struct call *first = first_cuda_call(process);
     if (!first && process->inherited_init) {
-        line("Forked from pid %ld, which had started CUDA by %s", process->parent, trigger_text(process, process->inherited_init));
+        line("Forked from pid %ld, which had started CUDA by %s", process->parent,
+             trigger_text(process, process->inherited_init));
         return;
     }
     if (!first) {
-        line("CUDA was never started%s.",
-             has_initialised_nvml(process) ? ", though NVML was" : driver_library(process) ? ", though libcuda is loaded" : "");
+        line(bypassing_library(process) ? "CUDA was not seen to start%s."
+                                        : "CUDA was never started%s.",
+             has_initialised_nvml(process) ? ", though NVML was"
+             : driver_library(process)     ? ", though libcuda is loaded"
+                                           : "");
         return;
     }
     const char *phase = first->stack ? first->stack->phase : NULL;
@@ -70,7 +74,9 @@ static const char *call_outcome(const struct call *call)
 static const char *largest_part(struct ledger ledger, const char *(*amount_text)(int64_t))
 {
     const struct ledger_row *row = FIRST(ledger.rows);
-    return row && !row->is_remainder ? format("%s %s%s", amount_text(row->amount), row->label, row->inferred ? " (inferred)" : "") : NULL;
+    return row && !row->is_remainder ? format("%s %s%s", amount_text(row->amount), row->label,
+                                              row->inferred ? " (inferred)" : "")
+                                     : NULL;
 }
 
 static void render_module_cost(const struct process *process)
@@ -96,19 +102,23 @@ static void render_costs(const struct process *process)
         return;
     paragraph();
     if (process->init)
-        cost_row("cuInit", duration_text(process->init->ns), NULL, call_outcome(process->init) ?: largest_part(time_ledger(process->init), duration_text));
+        cost_row("cuInit", duration_text(process->init->ns), NULL,
+                 call_outcome(process->init)
+                     ?: largest_part(time_ledger(process->init), duration_text));
     size_t shown = 0;
     each(context, process->contexts)
         if (shown++ < 8)
             cost_row(format("context on GPU %ld", context->device),
-                     duration_text(context->call->ns), size_text(context->memory), largest_part(context_memory_ledger(context), size_text));
+                     duration_text(context->call->ns), size_text(context->memory),
+                     largest_part(context_memory_ledger(context), size_text));
     if (process->contexts.count > 8)
         line("  and %zu more contexts", process->contexts.count - 8);
     render_module_cost(process);
     struct ledger cold_start = cold_start_ledger(process);
     if (cold_start.total > 2000000000)
         cost_row("whole cold start", duration_text(cold_start.total), NULL, "see --ledger");
-    cost_row("ctxtrace itself",
+    cost_row(
+        "ctxtrace itself",
         duration_text(process->own_ns == UNKNOWN ? UNKNOWN : process->own_ns + process->write_ns),
         NULL, NULL);
 }
@@ -197,7 +207,8 @@ static void render_application(const struct process *process)
 static bool is_repeated_by_runtime(struct process *process, const struct call *call)
 {
     const struct call *next = call_with_id(process, call->id + 1);
-    return call->class != CLASS_RUNTIME && next && next->class == CLASS_RUNTIME && next->tid == call->tid;
+    return call->class != CLASS_RUNTIME && next && next->class == CLASS_RUNTIME &&
+           next->tid == call->tid;
 }
 
 static void render_failures(struct process *process)

@@ -17,8 +17,8 @@ static void render_internal_launch(struct process *process, const struct interna
         join(cause_text(launch), ", in ", launch->module ? module_name(launch->module) : NULL);
     if (call && launch->gap.calls > 1)
         cause = format("%s, during %s", cause, call->name);
-    line("%4zu  %s %ld, during %s%s", number, join(internal_name(process, launch), " on ", "GPU"), launch->gap.device,
-         during_text(process, &launch->gap),
+    line("%4zu  %s %ld, during %s%s", number, join(internal_name(process, launch), " on ", "GPU"),
+         launch->gap.device, during_text(process, &launch->gap),
          call && call->api && launch->gap.calls == 1 ? format(" (%s)", call->api) : "");
     line("      %s%s", cause, launch->variable || launch->transfer ? " (inferred)" : "");
 }
@@ -107,15 +107,22 @@ static const char *counted(const char *list, int64_t count, const char *one, con
 
 static void render_header(const struct process *process, const struct header_cost *cost)
 {
-    const char *brings = counted(NULL, cost->launches, "internal launch (inferred)", "internal launches (inferred)");
-    brings = counted(brings, cost->launches_if_loaded, "launch if loaded (inferred)", "launches if loaded (inferred)");
-    brings = join(counted(brings, cost->variables, "device variable", "device variables"), " of ", cost->variables ? size_text(cost->variable_bytes) : NULL);
-    brings = counted(counted(brings, cost->kernels, "kernel", "kernels"), cost->constructors, "static constructor", "static constructors");
+    const char *brings =
+        counted(NULL, cost->launches, "internal launch (inferred)", "internal launches (inferred)");
+    brings = counted(brings, cost->launches_if_loaded, "launch if loaded (inferred)",
+                     "launches if loaded (inferred)");
+    brings = join(counted(brings, cost->variables, "device variable", "device variables"), " of ",
+                  cost->variables ? size_text(cost->variable_bytes) : NULL);
+    brings = counted(counted(brings, cost->kernels, "kernel", "kernels"), cost->constructors,
+                     "static constructor", "static constructors");
     each(library, cost->libraries)
-        brings = join(brings, ", ", format("%s (library %ld)", library_name(library), load_position(process, library)));
+        brings = join(
+            brings, ", ",
+            format("%s (library %ld)", library_name(library), load_position(process, library)));
     line("  %s: %s", cost->name, brings ?: "nothing");
     if (cost->evidence != DECLARED_THERE)
-        styled(DIM, "      %s", join(evidence_text(cost->evidence), "; through ", join_some(&cost->through, 3)));
+        styled(DIM, "      %s",
+               join(evidence_text(cost->evidence), "; through ", join_some(&cost->through, 3)));
 }
 
 void render_headers(const struct process *process)
@@ -139,7 +146,8 @@ void render_libraries(const struct process *process)
         if (!is_programs_library(process, library) && library != FIRST(process->libraries))
             continue;
         bool ran = library->constructor_order != UNKNOWN;
-        line("%4ld  %s %s %s  %s", load_position(process, library), left(shortened(library_name(library), 28), 28),
+        line("%4ld  %s %s %s  %s", load_position(process, library),
+             left(shortened(library_name(library), 28), 28),
              right(ran ? count_text(library->constructor_order) : "-", 3),
              right(ran ? duration_text(library->constructor_ns) : "-", 7),
              shortened(how_loaded(process, library) ?: "unknown", 32));

@@ -7,7 +7,7 @@ foreach stage : range(1, 10)
   nine_files += files('nine_files/stage@0@.cu'.format(stage))
 endforeach
 one_malloc = files('one_malloc.cu')
-mpi_flags = run_command('mpicxx.openmpi', '--showme:compile', check: true).stdout().split()
+mpi_flags = run_command('pkg-config', '--cflags', 'ompi-c', check: true).stdout().split()
 
 examples = {
   'one_malloc': [one_malloc, []],

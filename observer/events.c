@@ -23,7 +23,8 @@ static uint64_t devices_in_use;
 static void *fetch_cubin(const struct elfImageLoaded_st *loaded, CUDBGElfImageType type)
 {
     void *cubin = malloc(loaded->size);
-    if (cubin && api->getElfImageByHandle(loaded->dev, loaded->handle, type, cubin, loaded->size) == CUDBG_SUCCESS)
+    if (cubin && api->getElfImageByHandle(loaded->dev, loaded->handle, type, cubin, loaded->size) ==
+                     CUDBG_SUCCESS)
         return cubin;
     free(cubin);
     return NULL;
@@ -35,7 +36,9 @@ static void tell_module(const struct elfImageLoaded_st *loaded)
     struct buffer members = {0};
     struct cubin_summary summary = put_cubin(&members, cubin ?: "", cubin ? loaded->size : 0);
     if (summary.key != hash_bytes(MARKER_KERNEL, strlen(MARKER_KERNEL)))
-        outbox_add(&(struct message){TOLD_MODULE, .device = loaded->dev, .launches_from_device = summary.launches_from_device}, members.data, members.length);
+        outbox_add(&(struct message){TOLD_MODULE, .device = loaded->dev,
+                                     .launches_from_device = summary.launches_from_device},
+                   members.data, members.length);
     buffer_free(&members);
     free(cubin);
 }
@@ -53,7 +56,8 @@ static unsigned section_at(const struct system_module *module, uint64_t entry)
 {
     unsigned section = 0, count = module->functions_loaded;
     CUDBGLoadedFunctionInfo *functions = count ? calloc(count, sizeof *functions) : NULL;
-    if (functions && api->getLoadedFunctionInfo(module->loaded.dev, module->loaded.module, functions, 0, count) == CUDBG_SUCCESS)
+    if (functions && api->getLoadedFunctionInfo(module->loaded.dev, module->loaded.module,
+                                                functions, 0, count) == CUDBG_SUCCESS)
         for (unsigned i = 0; i < count; i++)
             section = functions[i].address == entry ? functions[i].sectionIndex : section;
     free(functions);
@@ -82,9 +86,12 @@ static const char *kernel_name(const struct kernelReady_st *ready)
 static void tell_launch(const struct kernelReady_st *ready)
 {
     const char *name = kernel_name(ready);
-    outbox_add(&(struct message){TOLD_LAUNCH, .device = ready->dev, .tid = ready->tid, .grid_id = ready->gridId,
-                                 .grid = {ready->gridDim.x, ready->gridDim.y, ready->gridDim.z},
-                                 .block = {ready->blockDim.x, ready->blockDim.y, ready->blockDim.z}}, name, strlen(name));
+    outbox_add(
+        &(struct message){TOLD_LAUNCH, .device = ready->dev, .tid = ready->tid,
+                          .grid_id = ready->gridId,
+                          .grid = {ready->gridDim.x, ready->gridDim.y, ready->gridDim.z},
+                          .block = {ready->blockDim.x, ready->blockDim.y, ready->blockDim.z}},
+        name, strlen(name));
 }
 
 static void tell_fault(uint64_t devices)
@@ -135,7 +142,8 @@ static void handle(const CUDBGEvent *event)
             tell_launch(&event->cases.kernelReady);
         break;
     case CUDBG_EVENT_ALL_DEVICES_SUSPENDED: // we set no breakpoint, so a broken warp hit a trap
-        tell_fault(event->cases.allDevicesSuspended.faultedDevicesMask | event->cases.allDevicesSuspended.brokenDevicesMask);
+        tell_fault(event->cases.allDevicesSuspended.faultedDevicesMask |
+                   event->cases.allDevicesSuspended.brokenDevicesMask);
         break;
     case CUDBG_EVENT_DETACH_COMPLETE:
         detach_is_complete = true;
@@ -148,7 +156,9 @@ static void handle(const CUDBGEvent *event)
 static bool drain_queue(CUDBGEventQueueType queue)
 {
     bool any = false;
-    for (CUDBGEvent event; api->getNextEvent(queue, &event) == CUDBG_SUCCESS && event.kind != CUDBG_EVENT_INVALID; any = true)
+    for (CUDBGEvent event;
+         api->getNextEvent(queue, &event) == CUDBG_SUCCESS && event.kind != CUDBG_EVENT_INVALID;
+         any = true)
         handle(&event);
     return any;
 }

@@ -64,7 +64,8 @@ static uint32_t connect_to_driver(const char *path)
         give_up("the driver's libcudadebugger.so.1 is not installed", 0);
     if (get_version(&major, &minor, &revision) != CUDBG_SUCCESS || major < 13)
         give_up("it needs a driver for CUDA 13 or later", 0);
-    if (revision > CUDBG_API_VERSION_REVISION) { // a newer driver serves the revision that we were built for
+    if (revision >
+        CUDBG_API_VERSION_REVISION) { // a newer driver serves the revision that we were built for
         major = CUDBG_API_VERSION_MAJOR;
         minor = CUDBG_API_VERSION_MINOR;
         revision = CUDBG_API_VERSION_REVISION;
@@ -110,8 +111,10 @@ int main(int argc, char **argv)
     pthread_create(&(pthread_t){0}, NULL, follow_program, NULL);
 
     struct message ready = {TOLD_READY, connect_to_driver(argv[1]),
-        CUDBG_DEBUGGER_CAPABILITY_LAZY_FUNCTION_LOADING | CUDBG_DEBUGGER_CAPABILITY_SUSPEND_EVENTS |
-        CUDBG_DEBUGGER_CAPABILITY_NO_CONTEXT_PUSH_POP_EVENTS | CUDBG_DEBUGGER_CAPABILITY_REPORT_EXCEPTIONS_IN_EXITED_WARPS};
+                            CUDBG_DEBUGGER_CAPABILITY_LAZY_FUNCTION_LOADING |
+                                CUDBG_DEBUGGER_CAPABILITY_SUSPEND_EVENTS |
+                                CUDBG_DEBUGGER_CAPABILITY_NO_CONTEXT_PUSH_POP_EVENTS |
+                                CUDBG_DEBUGGER_CAPABILITY_REPORT_EXCEPTIONS_IN_EXITED_WARPS};
     outbox_add(&ready, "", 0);
     outbox_send();
     // It succeeds once the program is inside cuInit.
@@ -127,7 +130,8 @@ int main(int argc, char **argv)
         poll(waiting, 2, -1);
         if (waiting[0].revents)
             wait_for_events();
-        if (waiting[1].revents && recv(OBSERVER_SOCKET, &request, sizeof request, 0) == sizeof request)
+        if (waiting[1].revents &&
+            recv(OBSERVER_SOCKET, &request, sizeof request, 0) == sizeof request)
             answer(&request);
     }
     // The shim clears the driver's variables, then says that it has.

@@ -1,4 +1,5 @@
-// Messages wait here until the shim asks, so that the observer never blocks while the driver waits for it.
+// Messages wait here until the shim asks, so that the observer never blocks while the driver waits
+// for it.
 #pragma once
 
 #include <stddef.h>

@@ -10,7 +10,7 @@ cd "$root"
 build_packages=(gcc g++ meson ninja-build pkg-config python3-venv uthash-dev libjansson-dev
     libdw-dev libelf-dev libzstd-dev liblz4-dev)
 test_packages=(libcmocka-dev libboost-thread-dev libboost-mpi-dev openmpi-bin libopenmpi-dev
-    mpich libmpich-dev bubblewrap procps libjemalloc2 chromium man-db zsh)
+    mpich libmpich-dev bubblewrap procps libjemalloc2 chromium man-db zsh libpython3.11-testsuite)
 
 install_packages() {
     local missing=() package sudo=()
@@ -54,6 +54,15 @@ find_debugger_header() {
     fi
     PATH=$PATH:$deps/conda/bin
     debugger_option=-Ddebugger_include=$([[ -d $folder ]] && echo "$folder" || true)
+}
+
+# The shim reads Python's frames by offsets that differ in each version.
+install_pythons() {
+    command -v micromamba >/dev/null || return 0
+    for version in 3.{9..14}; do
+        [[ -d $deps/python-$version ]] || micromamba create --quiet --yes --channel conda-forge \
+            --prefix "$deps/python-$version" "python=$version" >/dev/null
+    done
 }
 
 has_gpu() {

@@ -19,15 +19,15 @@ enum call_trait {
     X(VERSION, "version", INERT)                                                 \
     X(RUNTIME, "runtime", INERT)                                                 \
     X(CUPTI_CLAIM, "other", INERT)                                               \
-    X(NVML_INIT, "nvml", RARE | INERT) \
-    X(COMPILE, "compile", RARE | INERT) \
+    X(NVML_INIT, "nvml", RARE | INERT)                                           \
+    X(COMPILE, "compile", RARE | INERT)                                          \
     X(INIT, "init", RARE | INERT)                                                \
     X(CREATE_CONTEXT, "context", RARE) /* the device */                          \
     X(RETAIN_PRIMARY, "context", RARE) /* the device */                          \
     X(DESTROY_CONTEXT, "teardown", RARE | INERT | TEARDOWN)                      \
     X(RELEASE_PRIMARY, "teardown", RARE | INERT | TEARDOWN) /* the device */     \
     X(RESET_PRIMARY, "teardown", RARE | INERT | TEARDOWN)   /* the device */     \
-    X(GET_CONTEXT, "too_late", QUIET | INERT) \
+    X(GET_CONTEXT, "too_late", QUIET | INERT)                                    \
     X(GREEN_CONTEXT, "other", RARE)                                              \
     X(LOAD_IMAGE, "load", RARE) /* the image */                                  \
     X(LOAD_FILE, "load", RARE)  /* the path */                                   \

@@ -1,4 +1,5 @@
-// Follows exec and spawn: children that the preload will not reach, and the compilers that a program runs.
+// Follows exec and spawn: children that the preload will not reach, and the compilers that a
+// program runs.
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,6 +16,8 @@
 
 enum { MAX_PATH = 512 };
 
+#define BEYOND_GATEWAY "it may run its command where the preload is missing"
+
 struct child {
     const char *name;
     bool search_path, replaces_us;
@@ -23,7 +26,8 @@ struct child {
     uint64_t time;
 };
 
-static void encode_spawn(struct buffer *out, const struct child *child, const char *path, const char *untraced, bool uncertain)
+static void encode_spawn(struct buffer *out, const struct child *child, const char *path,
+                         const char *untraced, bool uncertain)
 {
     encode_begin(out, RECORD_spawn, child->time);
     put_text(out, "program", path);
@@ -41,12 +45,14 @@ static void note_child(const struct child *child)
     KEEP_ERRNO;
     // Other processes leave no file, and should not pay for looking at their children.
     bool watched = trace_has_file() || config()->run_folder || is_one_of_many(&config()->placement);
-    if (!watched || self.own || !child->name || !find_program(child->name, child->search_path, path, sizeof path))
+    if (!watched || self.own || !child->name ||
+        !find_program(child->name, child->search_path, path, sizeof path))
         return;
     struct buffer record = {0};
     const char *untraced = why_out_of_reach(path, child->variables);
     if (untraced || is_gateway(path)) {
-        encode_spawn(&record, child, path, untraced ?: "it may run its command where the preload is missing", !untraced || is_gateway(path));
+        encode_spawn(&record, child, path, untraced ?: BEYOND_GATEWAY,
+                     !untraced || is_gateway(path));
         trace_write_aside(&record);
     } else if (is_compiler(path)) {
         encode_spawn(&record, child, path, NULL, false);
@@ -57,6 +63,19 @@ static void note_child(const struct child *child)
         put_text(record_begin(RECORD_exec, now()), "program", path);
         record_end(AT_ONCE);
     }
+}
+
+// No shim saw `ctxtrace run` start this process.
+__attribute__((constructor)) static void note_root_gateway(void)
+{
+    KEEP_ERRNO;
+    struct buffer record = {0};
+    if (!config()->is_root || !is_gateway(program_invocation_name))
+        return;
+    encode_spawn(&record, &(struct child){.pid = getpid()}, program_invocation_name, BEYOND_GATEWAY,
+                 true);
+    trace_write_aside(&record);
+    buffer_free(&record);
 }
 
 static void note_exec(const char *name, bool search_path, char *const variables[])
@@ -107,30 +126,32 @@ static int exec_listed(enum exec_form form, const char *name, const char *first,
     return form == BY_NAME ? execvp(name, arguments) : execv(name, arguments);
 }
 
-#define LISTED_EXEC(function, form) \
+#define LISTED_EXEC(function, form)                               \
     EXPORT int function(const char *name, const char *first, ...) \
-    { \
-        va_list list; \
-        va_start(list, first); \
-        int result = exec_listed(form, name, first, list); \
-        va_end(list); \
-        return result; \
+    {                                                             \
+        va_list list;                                             \
+        va_start(list, first);                                    \
+        int result = exec_listed(form, name, first, list);        \
+        va_end(list);                                             \
+        return result;                                            \
     }
 
 LISTED_EXEC(execl, BY_PATH)
 LISTED_EXEC(execlp, BY_NAME)
 LISTED_EXEC(execle, WITH_VARIABLES)
 
-#define SPAWN(function, search_path) \
-    EXPORT int function(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[]) \
-    { \
-        struct child child = {name, search_path, false, variables, 0, now()}; \
+#define SPAWN(function, search_path)                                                             \
+    EXPORT int function(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions, \
+                        const posix_spawnattr_t *attributes, char *const arguments[],            \
+                        char *const variables[])                                                 \
+    {                                                                                            \
+        struct child child = {name, search_path, false, variables, 0, now()};                    \
         int error = NEXT(function)(&child.pid, name, actions, attributes, arguments, variables); \
-        if (!error && pid) \
-            *pid = child.pid; \
-        if (!error) \
-            note_child(&child); \
-        return error; \
+        if (!error && pid)                                                                       \
+            *pid = child.pid;                                                                    \
+        if (!error)                                                                              \
+            note_child(&child);                                                                  \
+        return error;                                                                            \
     }
 
 SPAWN(posix_spawn, false)

@@ -107,7 +107,8 @@ static void read_grid_counter(struct context *context, enum counter_reading read
         return;
     struct span read = {.name = "marker", .device = context->device, .awaits_id = true};
     struct span *span = counter_enter(&read);
-    read.ids = marker_read(&context->marker, reading != BEFORE_TEARDOWN, MARKER_PATIENCE, &read.grid_id);
+    read.ids =
+        marker_read(&context->marker, reading != BEFORE_TEARDOWN, MARKER_PATIENCE, &read.grid_id);
     read.awaits_id = false;
     names_collect(NULL);
     // Launches after the window have no spans, so only these totals show one beside the marker.
@@ -155,8 +156,10 @@ static void record_context(const struct context *context, const struct call *cal
         OWN_WORK;
         IN_CONTEXT(*(CUcontext *)call->arguments[0]);
         driver.limit(&stack_limit, CU_LIMIT_STACK_SIZE);
-        driver.device_attribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
-        driver.device_attribute(&threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, context->device);
+        driver.device_attribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                context->device);
+        driver.device_attribute(&threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+                                context->device);
         driver.device_name(name, sizeof name, context->device);
         has_uuid = driver.device_uuid(&uuid, context->device) == CUDA_SUCCESS;
         driver.device_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,

@@ -56,6 +56,8 @@ void record_entry(const struct call *call, bool with_stack)
 
 static void put_geometry(struct buffer *out, const struct call *call)
 {
+    if (!(call->entry->traits & KERNEL))
+        return;
     const uint64_t *a = call->arguments;
     const CUlaunchConfig *config = (const CUlaunchConfig *)a[0];
     CUlaunchConfig plain = {a[1], a[2], a[3], a[4], a[5], a[6], a[7]};
@@ -97,12 +99,16 @@ struct kernel_needs {
 // These explain a refused launch, or one that made the driver reserve memory.
 static struct kernel_needs needs_of(const struct call *call)
 {
-    static const CUfunction_attribute attributes[] = {CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES};
+    static const CUfunction_attribute attributes[] = {CU_FUNC_ATTRIBUTE_NUM_REGS,
+                                                      CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                                      CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES};
     int values[COUNT_OF(attributes)] = {0};
     OWN_WORK;
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
-        if (driver.function_attribute(&values[i], attributes[i], (CUfunction)call_subject(call)) != CUDA_SUCCESS)
-            driver.kernel_attribute(&values[i], attributes[i], (CUkernel)call_subject(call), call->device);
+        if (driver.function_attribute(&values[i], attributes[i], (CUfunction)call_subject(call)) !=
+            CUDA_SUCCESS)
+            driver.kernel_attribute(&values[i], attributes[i], (CUkernel)call_subject(call),
+                                    call->device);
     return (struct kernel_needs){values[0], values[1], values[2]};
 }
 
@@ -127,8 +133,11 @@ void record_call(struct call *call, bool has_stack)
         return;
     struct buffer stack = {0};
     struct code_origin origin = find_code_origin(call);
-    bool remarkable = notable || call->gpu_bytes > LARGE_RESERVATION || call->entry->kind == CALL_NVML_INIT;
-    struct kernel_needs needs = remarkable && call->function && call->function->name ? needs_of(call) : (struct kernel_needs){0};
+    bool remarkable =
+        notable || call->gpu_bytes > LARGE_RESERVATION || call->entry->kind == CALL_NVML_INIT;
+    struct kernel_needs needs = remarkable && call->function && call->function->name
+                                    ? needs_of(call)
+                                    : (struct kernel_needs){0};
     if (remarkable && !has_stack && (notable || call->entry->kind != CALL_ALLOCATE))
         capture_stack(&stack);
     call->id = call->id ?: next_call_id();
@@ -146,8 +155,9 @@ void record_call(struct call *call, bool has_stack)
         put_int(out, "local_bytes", needs.local_bytes);
     }
     put_stack(out, &stack);
-    record_end((notable || call->entry->traits & RARE ? AT_ONCE : BATCHED) |
-               (call->entry->kind == CALL_INIT || call->entry->kind == CALL_NVML_INIT ? INHERITED : 0));
+    record_end(
+        (notable || call->entry->traits & RARE ? AT_ONCE : BATCHED) |
+        (call->entry->kind == CALL_INIT || call->entry->kind == CALL_NVML_INIT ? INHERITED : 0));
     // The runtime makes such calls itself as it shuts down; only the stack tells them apart.
     if ((notable || !failed) && call->entry->kind != CALL_GET_CONTEXT)
         log_call(call);

@@ -58,7 +58,8 @@ static inline struct tally *tally_of(struct thread *thread, const struct call *c
     return kernel_tally(thread, handle_is_bad ? NULL : (CUfunction)call_subject(call));
 }
 
-static inline __attribute__((always_inline)) void call_driver(struct thread *thread, struct call *call)
+static inline __attribute__((always_inline)) void call_driver(struct thread *thread,
+                                                              struct call *call)
 {
     enum call_kind kind = call->entry->kind;
     if (kind == CALL_BEGIN_CAPTURE)
@@ -82,7 +83,8 @@ static inline __attribute__((always_inline)) void call_driver(struct thread *thr
         active_captures--;
 }
 
-static inline __attribute__((always_inline)) void count_late_call(struct thread *thread, struct call *call)
+static inline __attribute__((always_inline)) void count_late_call(struct thread *thread,
+                                                                  struct call *call)
 {
     if (call->entry->traits & KERNEL) {
         struct tally *tally = tally_of(thread, call);
@@ -104,7 +106,8 @@ static inline __attribute__((always_inline)) void count_late_call(struct thread 
 }
 
 // After the window: no clock, no shared lock and no record unless it fails.
-static inline __attribute__((always_inline)) void count_call(struct thread *thread, struct call *call)
+static inline __attribute__((always_inline)) void count_call(struct thread *thread,
+                                                             struct call *call)
 {
     call->device = atomic_load_explicit(&only_device, memory_order_relaxed);
     if (call->device == SEVERAL_DEVICES && !(call->entry->traits & INERT))
@@ -149,7 +152,9 @@ static void leave_span(const struct call *call, bool recorded)
 static bool is_worth_recording(const struct call *call)
 {
     // Without CUPTI nothing shows whether using a kernel loaded its module.
-    bool may_have_loaded = call->loaded_module || call->named_launch || call->gpu_bytes || (!(call->entry->traits & INERT) && !cupti_is_recording() && !names_are_attached());
+    bool may_have_loaded =
+        call->loaded_module || call->named_launch || call->gpu_bytes ||
+        (!(call->entry->traits & INERT) && !cupti_is_recording() && !names_are_attached());
     return !(call->entry->traits & QUIET) || call_failed(call) || may_have_loaded ||
            call->end - call->start > SLOW_CALL;
 }
@@ -268,7 +273,8 @@ static __attribute__((noinline)) void trace_call(struct thread *thread, struct c
     errno = error;
 }
 
-static __attribute__((noinline)) int call_runtime(const struct entry_point *entry, void *target, const uint64_t *arguments)
+static __attribute__((noinline)) int call_runtime(const struct entry_point *entry, void *target,
+                                                  const uint64_t *arguments)
 {
     const char *outer = self.wrapped_api;
     self.wrapped_api = entry->name;
@@ -290,7 +296,8 @@ static CUresult get_context_watched(CUcontext *context)
 {
     if (!atomic_load_explicit(&process_is_past_cuda, memory_order_relaxed) || self.depth)
         return get_context(context);
-    struct call call = {.entry = context_query, .device = NO_DEVICE, .result = get_context(context)};
+    struct call call = {
+        .entry = context_query, .device = NO_DEVICE, .result = get_context(context)};
     KEEP_ERRNO;
     if (call.result) {
         trace_open();
@@ -303,17 +310,22 @@ void *watch_context_queries(const struct entry_point *entry, void *target)
 {
     CUresult (*first)(CUcontext *) = NULL;
     context_query = entry;
-    return atomic_compare_exchange_strong(&get_context, &first, target) || first == target ? (void *)get_context_watched : target;
+    return atomic_compare_exchange_strong(&get_context, &first, target) || first == target
+               ? (void *)get_context_watched
+               : target;
 }
 
 // NVML and NVRTC start no trace, but one that starts later includes them.
-static __attribute__((noinline)) int call_other_library(const struct entry_point *entry, void *target, const uint64_t *arguments)
+static __attribute__((noinline)) int call_other_library(const struct entry_point *entry,
+                                                        void *target, const uint64_t *arguments)
 {
     static _Atomic unsigned counts[2];
-    struct call call = {.entry = entry, .arguments = arguments, .device = -1, .in_window = true, .start = now()};
-    self.depth++;
+    struct call call = {
+        .entry = entry, .arguments = arguments, .device = -1, .in_window = true, .start = now()};
+    // NVML only reads the driver's version, but NVRTC can be the one that starts CUDA.
+    self.depth += entry->kind == CALL_NVML_INIT;
     int result = invoke(target, arguments);
-    self.depth--;
+    self.depth -= entry->kind == CALL_NVML_INIT;
     call.end = now();
     KEEP_ERRNO;
     if (entry->kind == CALL_NVML_INIT ? !result && !counts[0]++ : within_budget(&counts[1], 10000))

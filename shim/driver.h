@@ -12,9 +12,9 @@
     X(device_name, cuDeviceGetName, (char *, int, CUdevice))                                       \
     X(device_uuid, cuDeviceGetUuid_v2, (CUuuid *, CUdevice))                                       \
     X(device_attribute, cuDeviceGetAttribute, (int *, CUdevice_attribute, CUdevice))               \
-    X(limit, cuCtxGetLimit, (size_t *, CUlimit)) \
-    X(function_attribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \
-    X(kernel_attribute, cuKernelGetAttribute, (int *, CUfunction_attribute, CUkernel, CUdevice)) \
+    X(limit, cuCtxGetLimit, (size_t *, CUlimit))                                                   \
+    X(function_attribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction))           \
+    X(kernel_attribute, cuKernelGetAttribute, (int *, CUfunction_attribute, CUkernel, CUdevice))   \
     X(primary_state, cuDevicePrimaryCtxGetState, (CUdevice, unsigned *, int *))                    \
     X(current_context, cuCtxGetCurrent, (CUcontext *))                                             \
     X(current_device, cuCtxGetDevice, (CUdevice *))                                                \
@@ -30,7 +30,7 @@
     X(module_function, cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                \
     X(function_name, cuFuncGetName, (const char **, CUfunction))                                   \
     X(kernel_name, cuKernelGetName, (const char **, CUkernel))                                     \
-    X(kernel_function, cuKernelGetFunction, (CUfunction *, CUkernel)) \
+    X(kernel_function, cuKernelGetFunction, (CUfunction *, CUkernel))                              \
     X(kernel_library, cuKernelGetLibrary, (CUlibrary *, CUkernel))                                 \
     X(launch, cuLaunchKernel,                                                                      \
       (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \

@@ -73,7 +73,10 @@ void record_gap(const struct gap *gap)
 void record_named_launch(const struct message *launch, struct call *call)
 {
     struct span span = {.call = call ? call->id : 0, .name = call ? call->entry->name : NULL};
-    struct gap gap = {.device = (int)launch->device, .first = call ? &span : NULL, .last = call ? &span : NULL, .calls = call != NULL};
+    struct gap gap = {.device = (int)launch->device,
+                      .first = call ? &span : NULL,
+                      .last = call ? &span : NULL,
+                      .calls = call != NULL};
     char place[240];
     struct buffer *out = begin_gap_record(RECORD_internal, &gap);
     put_int(out, "grid_id", (int64_t)launch->grid_id);
@@ -86,6 +89,7 @@ void record_named_launch(const struct message *launch, struct call *call)
         call->named_launch = true;
     describe_place(&gap, place, sizeof place);
     const unsigned *grid = launch->grid, *block = launch->block;
-    log_line("internal launch %lu on GPU %d %s: %s<<<(%u,%u,%u),(%u,%u,%u)>>>", ++serial, gap.device, place,
-             *launch->text ? launch->text : "unnamed", grid[0], grid[1], grid[2], block[0], block[1], block[2]);
+    log_line("internal launch %lu on GPU %d %s: %s<<<(%u,%u,%u),(%u,%u,%u)>>>", ++serial,
+             gap.device, place, *launch->text ? launch->text : "unnamed", grid[0], grid[1], grid[2],
+             block[0], block[1], block[2]);
 }

@@ -48,10 +48,13 @@ static int keep_observer(void *data)
         syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
     }
     struct rlimit limit = {1024};
-    if (syscall(CLOSE_RANGE_CALL, OBSERVER_SOCKET + 1, ~0U, 0) != 0 && syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0)
+    if (syscall(CLOSE_RANGE_CALL, OBSERVER_SOCKET + 1, ~0U, 0) != 0 &&
+        syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0)
         for (rlim_t fd = OBSERVER_SOCKET + 1; fd < limit.rlim_cur && fd < 1 << 20; fd++)
             syscall(SYS_close, fd);
-    pid_t pid = clone(become_observer, launch->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD, launch, &launch->helper->pid);
+    pid_t pid =
+        clone(become_observer, launch->stacks[1] + STACK_BYTES,
+              CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD, launch, &launch->helper->pid);
     syscall(SYS_close, OBSERVER_SOCKET);
     if (pid > 0)
         syscall(SYS_waitid, P_PID, pid, NULL, WEXITED, NULL);
@@ -104,7 +107,8 @@ bool helper_start(struct helper *helper, const char *path, const char *driver_pa
 bool helper_is_connected(const struct helper *helper)
 {
     struct stat status;
-    return fstat(helper->socket, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_ino == helper->socket_inode;
+    return fstat(helper->socket, &status) == 0 && S_ISSOCK(status.st_mode) &&
+           status.st_ino == helper->socket_inode;
 }
 
 void helper_reap(struct helper *helper)
@@ -115,6 +119,7 @@ void helper_reap(struct helper *helper)
         close(helper->socket);
     }
     helper->socket = -1;
-    for (uint64_t deadline = now() + SECONDS(1); waitpid(helper->keeper, NULL, WNOHANG | __WCLONE) == 0 && now() < deadline;)
+    for (uint64_t deadline = now() + SECONDS(1);
+         waitpid(helper->keeper, NULL, WNOHANG | __WCLONE) == 0 && now() < deadline;)
         usleep(100);
 }

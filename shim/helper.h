@@ -7,8 +7,8 @@
 struct helper {
     int socket;
     ino_t socket_inode;
-    pid_t keeper;       // our child, which stays as the observer's parent
-    _Atomic pid_t pid;  // the observer
+    pid_t keeper;      // our child, which stays as the observer's parent
+    _Atomic pid_t pid; // the observer
 };
 
 bool helper_start(struct helper *helper, const char *path, const char *driver_path);

@@ -36,7 +36,8 @@ static uint64_t save_image(const void *image)
 {
     static _Atomic size_t total;
     size_t size = image_size(image);
-    if (!size || size > MAX_SAVED_IMAGE || atomic_fetch_add(&total, size) > MAX_SAVED_TOTAL || !trace_is_open())
+    if (!size || size > MAX_SAVED_IMAGE || atomic_fetch_add(&total, size) > MAX_SAVED_TOTAL ||
+        !trace_is_open())
         return 0;
     OWN_WORK;
     uint64_t hash = hash_bytes(image, size);
@@ -90,7 +91,8 @@ void put_code_origin(struct buffer *out, const struct call *call, const struct c
     if (call->entry->kind == CALL_LOAD_IMAGE)
         put_address(out, "image", call_subject(call));
     // cuModuleGetFunction and the like take the name after the module.
-    if (call->entry->kind == CALL_USE_CODE && call->result == CUDA_ERROR_NO_BINARY_FOR_GPU && call->entry->subject >= 0 && strcmp(call->entry->name, "cuLibraryGetModule") != 0)
+    if (call->entry->kind == CALL_USE_CODE && call->result == CUDA_ERROR_NO_BINARY_FOR_GPU &&
+        call->entry->subject >= 0 && strcmp(call->entry->name, "cuLibraryGetModule") != 0)
         put_text(out, "symbol", (const char *)call->arguments[call->entry->subject + 1]);
     if (call->entry->kind == CALL_LOAD_FILE)
         put_text(out, "path", (const char *)call_subject(call));

@@ -24,8 +24,9 @@ struct tally *look_up_tally(struct thread *thread, CUfunction handle);
 // This thread's counters for a kernel, or NULL if memory ran out. `handle` may be NULL.
 static inline struct tally *kernel_tally(struct thread *thread, CUfunction handle)
 {
-    bool same = handle == thread->last_kernel && thread->last_tally &&
-                thread->kernel_generation == atomic_load_explicit(&kernel_generation, memory_order_relaxed);
+    bool same =
+        handle == thread->last_kernel && thread->last_tally &&
+        thread->kernel_generation == atomic_load_explicit(&kernel_generation, memory_order_relaxed);
     return same ? thread->last_tally : look_up_tally(thread, handle);
 }
 

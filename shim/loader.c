@@ -176,7 +176,7 @@ static bool caller_affects_search(const char *name, const void *caller)
            (flags && flags->d_un.d_val & DF_1_NODEFLIB);
 }
 
-static uint64_t record_request(const char *name, const void *caller)
+static uint64_t record_request(const char *name, int flags, const void *caller)
 {
     static _Atomic uint64_t last_id;
     uint64_t id = ++last_id;
@@ -187,6 +187,8 @@ static uint64_t record_request(const char *name, const void *caller)
     put_int(out, "id", (int64_t)id);
     put_text(out, "name", name);
     put_address(out, "caller", (uintptr_t)caller);
+    if (flags & RTLD_DEEPBIND)
+        put_flag(out, "deepbind", true);
     put_stack(out, &stack);
     record_end(INHERITED | AT_ONCE);
     return id;
@@ -204,7 +206,7 @@ struct hook_result shim_dlopen(const char *name, int flags, const void *caller)
     loader_snapshot();
     if (is_driver(name) && !self.depth)
         trace_open();
-    uint64_t id = self.dlopen_id = record_request(name, caller);
+    uint64_t id = self.dlopen_id = record_request(name, flags, caller);
     bool must_pass = caller_affects_search(name, caller);
     errno = saved_errno;
     if (must_pass)

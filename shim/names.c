@@ -27,7 +27,9 @@ enum { ANSWER_PATIENCE_MS = 5000, STUCK_SECONDS = 5, GUARD_INTERVAL_MS = 250, FA
 
 // In the order that they are set. cudadebugger.h declares them, and the shim is built without it.
 enum { CLIENT_PID, CLIENT_REVISION, SESSION_ID, CAPABILITIES, IPC_FLAG, VARIABLE_COUNT };
-static const char *const variable_names[] = {"cudbgApiClientPid", "cudbgApiClientRevision", "cudbgSessionId", "cudbgDebuggerCapabilities", "cudbgIpcFlag"};
+static const char *const variable_names[] = {"cudbgApiClientPid", "cudbgApiClientRevision",
+                                             "cudbgSessionId", "cudbgDebuggerCapabilities",
+                                             "cudbgIpcFlag"};
 static volatile uint32_t *variables[VARIABLE_COUNT];
 
 static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -87,7 +89,8 @@ static void lose_observer(const char *reason)
 static bool receive(void)
 {
     int ready;
-    while ((ready = poll(&(struct pollfd){helper.socket, POLLIN}, 1, ANSWER_PATIENCE_MS)) < 0 && errno == EINTR)
+    while ((ready = poll(&(struct pollfd){helper.socket, POLLIN}, 1, ANSWER_PATIENCE_MS)) < 0 &&
+           errno == EINTR)
         continue;
     return ready > 0 && recv(helper.socket, message, MAX_MESSAGE_BYTES, MSG_DONTWAIT) > 0;
 }
@@ -96,11 +99,14 @@ static void take_message(struct call *call)
 {
     char reason[96];
     if (message->kind == TOLD_FAULT) {
-        snprintf(reason, sizeof reason, "a kernel faulted on GPU %u, and the driver hides that under --names=all", message->device);
+        snprintf(reason, sizeof reason,
+                 "a kernel faulted on GPU %u, and the driver hides that under --names=all",
+                 message->device);
         end_program(reason);
     } else if (message->kind == TOLD_MODULE) {
         record_observed_module(call, message->text, message->launches_from_device);
-    } else if (message->kind == TOLD_LAUNCH && counter_note_named((int)message->device, message->grid_id)) {
+    } else if (message->kind == TOLD_LAUNCH &&
+               counter_note_named((int)message->device, message->grid_id)) {
         record_named_launch(message, call_in_thread(message->tid) ?: call);
     }
 }
@@ -110,15 +116,18 @@ static bool ask(struct request request, struct call *call)
 {
     if (state != ATTACHED)
         return false;
-    bool sent = helper_is_connected(&helper) && send(helper.socket, &request, sizeof request, MSG_NOSIGNAL) > 0;
+    bool sent = helper_is_connected(&helper) &&
+                send(helper.socket, &request, sizeof request, MSG_NOSIGNAL) > 0;
     while (sent && receive() && message->kind != TOLD_FAILURE) {
         if (message->kind == TOLD_ALL)
             return true;
         take_message(call);
     }
     // After a fault in a large grid, the driver never finishes suspending the GPU.
-    if (sent && request.kind == ASK_FAULTS && poll(&(struct pollfd){helper.socket, POLLRDHUP}, 1, 0) == 0)
-        end_program("the GPU does not answer the observer, which is how a fault in a large kernel shows under --names=all");
+    if (sent && request.kind == ASK_FAULTS &&
+        poll(&(struct pollfd){helper.socket, POLLRDHUP}, 1, 0) == 0)
+        end_program("the GPU does not answer the observer, which is how a fault in a large kernel "
+                    "shows under --names=all");
     lose_observer(message->kind == TOLD_FAILURE ? message->text : "the observer was stopped");
     return false;
 }
@@ -181,16 +190,18 @@ static const char *obstacle(bool other_tool_present, char *path)
     for (int i = 0; i < VARIABLE_COUNT; i++)
         if (!(variables[i] = driver_symbol(variable_names[i])))
             return "this driver has no Debugger API";
-    if (*variables[IPC_FLAG] || other_tool_present)
+    if (other_tool_present)
         return "another debugger or profiler is attached";
     if (getenv("CUDA_MPS_PIPE_DIRECTORY") || access("/tmp/nvidia-mps/control", F_OK) == 0)
         return "the Debugger API does not work under MPS";
     if (!driver_symbol("cudbgApiDetach") || !driver_symbol("cudbgResumeForAttachDetach"))
         return "this driver cannot detach a debugger";
-    if (!object_at((const void *)names_attach, &shim) || !realpath(shim.path, path) || strlen(path) + sizeof OBSERVER_FILE > PATH_MAX)
+    if (!object_at((const void *)names_attach, &shim) || !realpath(shim.path, path) ||
+        strlen(path) + sizeof OBSERVER_FILE > PATH_MAX)
         return "the shim cannot find its own folder";
     memcpy((char *)file_name(path), OBSERVER_FILE, sizeof OBSERVER_FILE);
-    return access(path, X_OK) == 0 ? NULL : "this ctxtrace was built without CUDA 13's cudadebugger.h";
+    return access(path, X_OK) == 0 ? NULL
+                                   : "this ctxtrace was built without CUDA 13's cudadebugger.h";
 }
 
 static const char *start_observer(const char *path)
@@ -221,7 +232,8 @@ void names_attach(bool other_tool_present)
         warn("no kernel names: %s. Using the default mode.", reason);
         return;
     }
-    const uint32_t values[] = {helper.pid, message->revision, OBSERVER_SESSION, message->capabilities, 1};
+    const uint32_t values[] = {helper.pid, message->revision, OBSERVER_SESSION,
+                               message->capabilities, 1};
     for (int i = 0; i < VARIABLE_COUNT; i++)
         *variables[i] = values[i];
     state = ATTACHED;
@@ -239,7 +251,9 @@ void names_detach(const char *reason)
         return;
     kernel_ran_attached = false;
     tell_driver_to_detach();
-    if (!ask((struct request){ASK_DETACH, *(volatile uint32_t *)driver_symbol("cudbgResumeForAttachDetach")}, NULL))
+    if (!ask((struct request){ASK_DETACH,
+                              *(volatile uint32_t *)driver_symbol("cudbgResumeForAttachDetach")},
+             NULL))
         return;
     clear_variables();
     // Faults stay hidden until the observer has finalised and exited.
@@ -288,7 +302,8 @@ void names_after_call(struct call *call)
     enum call_kind kind = call->entry->kind;
     if (!(call->entry->traits & INERT))
         names_collect(call);
-    if (kind == CALL_SYNC_CONTEXT || kind == CALL_WAIT || (kind == CALL_COPY && call->entry->stream == DEFAULT_STREAM))
+    if (kind == CALL_SYNC_CONTEXT || kind == CALL_WAIT ||
+        (kind == CALL_COPY && call->entry->stream == DEFAULT_STREAM))
         names_check_for_faults();
 }
 

@@ -156,3 +156,12 @@ __attribute__((constructor)) static void start_shim(void)
     if (config()->is_root)
         trace_open();
 }
+
+// gcc's AddressSanitizer otherwise refuses to start behind any preload.
+// NOLINTBEGIN(*reserved-identifier)
+EXPORT const char *__asan_default_options(void);
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+// NOLINTEND(*reserved-identifier)

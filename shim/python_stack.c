@@ -15,7 +15,8 @@ enum { FIRST_NATIVE_OWNER = 3 }; // FRAME_OWNED_BY_CSTACK or, from 3.14, _INTERP
 // Offsets in CPython's 64-bit builds with a GIL, from its headers. tests/test_python.py runs each.
 struct python_layout {
     short minor;
-    short thread_frame, cframe_frame; // PyThreadState to the frame, through a _PyCFrame if there is one
+    short thread_frame,
+        cframe_frame; // PyThreadState to the frame, through a _PyCFrame if there is one
     short previous, code, instruction, is_entry, owner; // in the frame
     short file, name, bytecode;                         // in PyCodeObject
     short ascii_data, compact_data;
@@ -33,7 +34,8 @@ static const struct python_layout layouts[] = {
 // A wrong offset then gives an error, never a crash.
 static bool peek(void *to, uintptr_t from, size_t size)
 {
-    return from && process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0) == (ssize_t)size;
+    return from && process_vm_readv(getpid(), &(struct iovec){to, size}, 1,
+                                    &(struct iovec){(void *)from, size}, 1, 0) == (ssize_t)size;
 }
 
 static uintptr_t word_at(uintptr_t object, int offset)
@@ -59,7 +61,8 @@ void python_walk_begin(struct python_walk *walk)
 {
     struct object python;
     *walk = (struct python_walk){0};
-    if (!each_object(find_interpreter, &python) || object_symbol(&python, "_Py_MergeZeroLocalRefcount", NULL)) // free-threaded
+    if (!each_object(find_interpreter, &python) ||
+        object_symbol(&python, "_Py_MergeZeroLocalRefcount", NULL)) // free-threaded
         return;
     const char *(*version)(void) = object_address(&python, "Py_GetVersion", NULL);
     uintptr_t (*this_thread)(void) = object_address(&python, "PyGILState_GetThisThreadState", NULL);
@@ -67,7 +70,9 @@ void python_walk_begin(struct python_walk *walk)
     walk->line_at = object_address(&python, "PyCode_Addr2Line", NULL);
     if (!version || !this_thread || !walk->line_at)
         return;
-    long release = number ? (long)(*number >> 16) : starts_with(version(), "3.") ? 0x300 + strtol(version() + 2, NULL, 10) : 0;
+    long release = number                         ? (long)(*number >> 16)
+                   : starts_with(version(), "3.") ? 0x300 + strtol(version() + 2, NULL, 10)
+                                                  : 0;
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         walk->layout = 0x300 + layouts[i].minor == release ? &layouts[i] : walk->layout;
     if (!walk->layout)
@@ -96,14 +101,17 @@ static char *append_utf8(char *out, uint32_t code)
 }
 
 // A long text loses its start, which for a path matters least.
-static bool read_text(const struct python_walk *walk, uintptr_t object, char text[static 4 * MAX_CHARACTERS + 1])
+static bool read_text(const struct python_walk *walk, uintptr_t object,
+                      char text[static 4 * MAX_CHARACTERS + 1])
 {
     unsigned char head[40], units[4 * MAX_CHARACTERS];
-    if (!peek(head, object, sizeof head) || word_in(head, TYPE) != walk->text_type || !(head[TEXT_STATE] & STATE_COMPACT))
+    if (!peek(head, object, sizeof head) || word_in(head, TYPE) != walk->text_type ||
+        !(head[TEXT_STATE] & STATE_COMPACT))
         return false;
     size_t width = head[TEXT_STATE] >> 2 & 7, length = word_in(head, TEXT_LENGTH);
     size_t skipped = length > MAX_CHARACTERS ? length - MAX_CHARACTERS : 0;
-    uintptr_t data = object + (head[TEXT_STATE] & STATE_ASCII ? walk->layout->ascii_data : walk->layout->compact_data);
+    uintptr_t data = object + (head[TEXT_STATE] & STATE_ASCII ? walk->layout->ascii_data
+                                                              : walk->layout->compact_data);
     if (!width || width > 4 || !peek(units, data + skipped * width, (length - skipped) * width))
         return false;
     for (size_t i = 0; i < length - skipped; i++) {
@@ -115,18 +123,21 @@ static bool read_text(const struct python_walk *walk, uintptr_t object, char tex
     return true;
 }
 
-static bool put_frame(const struct python_walk *walk, const unsigned char *frame, struct buffer *out)
+static bool put_frame(const struct python_walk *walk, const unsigned char *frame,
+                      struct buffer *out)
 {
     const struct python_layout *layout = walk->layout;
     unsigned char copy[128];
     char text[4 * MAX_CHARACTERS + 1];
     uintptr_t code = word_in(frame, layout->code) & ~(uintptr_t)3; // 3.14 keeps tags there
-    if (!peek(copy, code, sizeof copy) || word_in(copy, TYPE) != walk->code_type || !read_text(walk, word_in(copy, layout->file), text))
+    if (!peek(copy, code, sizeof copy) || word_in(copy, TYPE) != walk->code_type ||
+        !read_text(walk, word_in(copy, layout->file), text))
         return false;
     if (starts_with(text, "<frozen importlib"))
         return true;
     uintptr_t instruction = word_in(frame, layout->instruction);
-    int offset = layout->bytecode != ABSENT ? (int)(instruction - code - layout->bytecode) : (int)instruction * (layout->minor == 10 ? 2 : 1);
+    int offset = layout->bytecode != ABSENT ? (int)(instruction - code - layout->bytecode)
+                                            : (int)instruction * (layout->minor == 10 ? 2 : 1);
     open_object(out, NULL);
     put_text(out, "file", text);
     put_int(out, "line", walk->line_at(code, offset));
@@ -139,7 +150,8 @@ bool python_walk_next(struct python_walk *walk, struct buffer *out)
 {
     const struct python_layout *layout = walk->layout;
     unsigned char frame[112];
-    while (walk->frame && walk->count++ < MAX_FRAMES && peek(frame, walk->frame, layout->bytecode == ABSENT ? sizeof frame : 80)) {
+    while (walk->frame && walk->count++ < MAX_FRAMES &&
+           peek(frame, walk->frame, layout->bytecode == ABSENT ? sizeof frame : 80)) {
         walk->frame = word_in(frame, layout->previous);
         if (layout->owner != ABSENT && frame[layout->owner] >= FIRST_NATIVE_OWNER)
             return true;

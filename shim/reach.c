@@ -17,7 +17,9 @@ bool find_program(const char *name, bool search_path, char *path, size_t size)
         return (size_t)snprintf(path, size, "%s", name) < size && access(path, X_OK) == 0;
     for (const char *folder = getenv("PATH") ?: "/bin:/usr/bin";; folder++) {
         size_t length = strcspn(folder, ":");
-        if ((size_t)snprintf(path, size, "%.*s%s%s", (int)length, folder, length ? "/" : "", name) < size && access(path, X_OK) == 0)
+        if ((size_t)snprintf(path, size, "%.*s%s%s", (int)length, folder, length ? "/" : "", name) <
+                size &&
+            access(path, X_OK) == 0)
             return true;
         folder += length;
         if (!*folder)
@@ -35,22 +37,29 @@ static bool is_one_of(const char *path, const char *const *names)
 
 bool is_gateway(const char *path)
 {
-    return is_one_of(path, (const char *const[]){"docker", "podman", "nerdctl", "apptainer", "singularity", "enroot", "shifter", "ch-run", "bwrap", "chroot", "ssh", NULL});
+    return is_one_of(path, (const char *const[]){"docker", "podman", "nerdctl", "apptainer",
+                                                 "singularity", "enroot", "shifter", "ch-run",
+                                                 "bwrap", "chroot", "ssh", NULL});
 }
 
 bool is_compiler(const char *path)
 {
-    return is_one_of(path, (const char *const[]){"ptxas", "ptxas-blackwell", "nvcc", "nvlink", "fatbinary", "gcc", "g++", "cc", "c++", "clang", "clang++", "ninja", NULL});
+    return is_one_of(path, (const char *const[]){"ptxas", "ptxas-blackwell", "nvcc", "nvlink",
+                                                 "fatbinary", "gcc", "g++", "cc", "c++", "clang",
+                                                 "clang++", "ninja", NULL});
 }
 
 static bool is_static(int fd)
 {
     Elf64_Ehdr header;
     Elf64_Phdr segment;
-    if (pread(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG "\2", SELFMAG + 1) != 0)
+    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.e_ident, ELFMAG "\2", SELFMAG + 1) != 0)
         return false;
     for (unsigned i = 0; i < header.e_phnum; i++)
-        if (pread(fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) != sizeof segment || segment.p_type == PT_INTERP)
+        if (pread(fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) !=
+                sizeof segment ||
+            segment.p_type == PT_INTERP)
             return false;
     return true;
 }
@@ -60,7 +69,8 @@ static const char *why_file_is_out_of_reach(const char *path)
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
-    if ((status.st_mode & S_ISUID && status.st_uid != getuid()) || (status.st_mode & S_ISGID && status.st_gid != getgid()))
+    if ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+        (status.st_mode & S_ISGID && status.st_gid != getgid()))
         return "it is set-user-ID";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool without_loader = fd >= 0 && is_static(fd);
@@ -71,11 +81,13 @@ static const char *why_file_is_out_of_reach(const char *path)
 
 const char *why_out_of_reach(const char *path, char *const variables[])
 {
-    // Python's ctypes runs ldconfig with a cleared environment, and ldd runs the loader. Neither uses CUDA.
+    // Python's ctypes runs ldconfig with a cleared environment, and ldd runs the loader. Neither
+    // uses CUDA.
     if (starts_with(file_name(path), "ldconfig") || starts_with(file_name(path), "ld-linux"))
         return NULL;
     bool preloaded = false;
     for (; variables && *variables; variables++)
         preloaded |= starts_with(*variables, "LD_PRELOAD=") && strstr(*variables, SHIM_FILE);
-    return preloaded ? why_file_is_out_of_reach(path) : "LD_PRELOAD was removed from its environment";
+    return preloaded ? why_file_is_out_of_reach(path)
+                     : "LD_PRELOAD was removed from its environment";
 }

@@ -1,5 +1,5 @@
-// Numbers and layouts are from NVIDIA's open-gpu-kernel-modules (nv_escape.h, nvos.h, g_allclasses.h),
-// where they are the same from release 525 to 595.
+// Numbers and layouts are from NVIDIA's open-gpu-kernel-modules (nv_escape.h, nvos.h,
+// g_allclasses.h), where they are the same from release 525 to 595.
 #include "shim/system_calls.h"
 
 #include <fcntl.h>
@@ -19,7 +19,7 @@ struct allocation {
     const struct memory_parameters {
         uint32_t unused_a[12];
         uint64_t unused_b[2], size, unused_c[2], limit;
-    } *parameters;
+    } * parameters;
     uint32_t rest[6];
 };
 enum { SHORT_FORM = 32, SHORT_STATUS = 1, LONG_FORM = 48, LONG_STATUS = 4, FREE_FORM = 16 };
@@ -50,10 +50,12 @@ void itemise_system_calls(struct call *call)
         call->itemised->row_count = call->itemised->size_count = 0;
 }
 
-static void add_time(struct itemised *itemised, uint32_t request, uint32_t class, uint64_t nanoseconds)
+static void add_time(struct itemised *itemised, uint32_t request, uint32_t class,
+                     uint64_t nanoseconds)
 {
     unsigned i = 0;
-    while (i < itemised->row_count && (itemised->rows[i].request != request || itemised->rows[i].class != class))
+    while (i < itemised->row_count &&
+           (itemised->rows[i].request != request || itemised->rows[i].class != class))
         i++;
     if (i == MAX_ROWS)
         return;
@@ -67,7 +69,8 @@ static void note_memory(struct call *call, const struct allocation *allocation)
 {
     // The module sets `limit` from the size, so a layout that has changed shows here.
     uint64_t size = allocation->parameters->size;
-    if (!size || allocation->parameters->limit >= size || allocation->parameters->limit < size - (size < 2 << 20 ? size : 2 << 20)) {
+    if (!size || allocation->parameters->limit >= size ||
+        allocation->parameters->limit < size - (size < 2 << 20 ? size : 2 << 20)) {
         call->memory_unread = true;
     } else if (allocation->class == CLASS_SYSTEM_MEMORY) {
         call->host_bytes += (int64_t)size;
@@ -98,17 +101,21 @@ static void note_free(struct call *call, uint32_t object)
 }
 
 // Returns the class that was allocated, or 0.
-static uint32_t read_request(struct call *call, unsigned long request, const struct allocation *allocation)
+static uint32_t read_request(struct call *call, unsigned long request,
+                             const struct allocation *allocation)
 {
     unsigned number = _IOC_NR(request), size = _IOC_SIZE(request);
     if (number == RM_FREE && size == FREE_FORM)
         note_free(call, allocation->object);
-    if (number == RM_VID_HEAP_CONTROL || (number == RM_ALLOC && size != SHORT_FORM && size != LONG_FORM))
+    if (number == RM_VID_HEAP_CONTROL ||
+        (number == RM_ALLOC && size != SHORT_FORM && size != LONG_FORM))
         call->memory_unread = true;
     if (number != RM_ALLOC || (size != SHORT_FORM && size != LONG_FORM))
         return 0;
-    bool is_memory = allocation->class == CLASS_VIDEO_MEMORY || allocation->class == CLASS_SYSTEM_MEMORY;
-    if (is_memory && allocation->parameters && !allocation->rest[size == SHORT_FORM ? SHORT_STATUS : LONG_STATUS])
+    bool is_memory =
+        allocation->class == CLASS_VIDEO_MEMORY || allocation->class == CLASS_SYSTEM_MEMORY;
+    if (is_memory && allocation->parameters &&
+        !allocation->rest[size == SHORT_FORM ? SHORT_STATUS : LONG_STATUS])
         note_memory(call, allocation);
     return allocation->class;
 }
@@ -128,17 +135,22 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
     KEEP_ERRNO;
     uint64_t nanoseconds = now() - start;
     bool to_resource_manager = _IOC_TYPE(request) == MAGIC;
-    uint32_t class = to_resource_manager && result == 0 && argument ? read_request(call, request, argument) : 0;
+    uint32_t class =
+        to_resource_manager && result == 0 && argument ? read_request(call, request, argument) : 0;
     if (call->itemised)
-        add_time(call->itemised, to_resource_manager ? request & 0xFFFF : request, class, nanoseconds);
+        add_time(call->itemised, to_resource_manager ? request & 0xFFFF : request, class,
+                 nanoseconds);
     return result;
 }
 
-static int open_file(int folder, const char *path, int flags, va_list arguments, int (*open_at)(int, const char *, int, ...), int (*open_plain)(const char *, int, ...))
+static int open_file(int folder, const char *path, int flags, va_list arguments,
+                     int (*open_at)(int, const char *, int, ...),
+                     int (*open_plain)(const char *, int, ...))
 {
     static _Atomic unsigned failures;
     int mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, int) : 0;
-    bool watched = self.call && self.call->itemised && !self.own && path && starts_with(path, "/dev/nvidia");
+    bool watched =
+        self.call && self.call->itemised && !self.own && path && starts_with(path, "/dev/nvidia");
     uint64_t start = watched ? now() : 0;
     int fd = open_plain ? open_plain(path, flags, mode) : open_at(folder, path, flags, mode);
     if (!watched)
@@ -154,15 +166,15 @@ static int open_file(int folder, const char *path, int flags, va_list arguments,
     return fd;
 }
 
-#define OPEN_WRAPPER(symbol, folder, open_at, open_plain, ...) \
-    EXPORT int wrapped_##symbol(__VA_ARGS__, ...) __asm__(#symbol); \
-    EXPORT int wrapped_##symbol(__VA_ARGS__, ...) \
-    { \
-        va_list arguments; \
-        va_start(arguments, flags); \
+#define OPEN_WRAPPER(symbol, folder, open_at, open_plain, ...)                   \
+    EXPORT int wrapped_##symbol(__VA_ARGS__, ...) __asm__(#symbol);              \
+    EXPORT int wrapped_##symbol(__VA_ARGS__, ...)                                \
+    {                                                                            \
+        va_list arguments;                                                       \
+        va_start(arguments, flags);                                              \
         int fd = open_file(folder, path, flags, arguments, open_at, open_plain); \
-        va_end(arguments); \
-        return fd; \
+        va_end(arguments);                                                       \
+        return fd;                                                               \
     }
 
 OPEN_WRAPPER(open, 0, NULL, NEXT(open), const char *path, int flags)
@@ -178,7 +190,8 @@ void record_system_calls(struct call *call)
     struct buffer *out = record_begin(RECORD_system_calls, call->end);
     put_int(out, "call", (int64_t)call->id);
     open_array(out, "requests");
-    for (const struct row *row = itemised->rows; row < itemised->rows + itemised->row_count; row++) {
+    for (const struct row *row = itemised->rows; row < itemised->rows + itemised->row_count;
+         row++) {
         open_array(out, NULL);
         put_int(out, NULL, row->request);
         put_int(out, NULL, row->class);

@@ -75,7 +75,8 @@ static bool waits_for_gpu(const struct entry_point *entry)
 bool a_call_outlasts(unsigned seconds)
 {
     for (struct thread *thread = threads; thread; thread = thread->next)
-        thread->suspected_call = thread->calling && !waits_for_gpu(thread->calling) ? thread->calls : 0;
+        thread->suspected_call =
+            thread->calling && !waits_for_gpu(thread->calling) ? thread->calls : 0;
     sleep(seconds);
     for (struct thread *thread = threads; thread; thread = thread->next)
         if (thread->calling && thread->calls == thread->suspected_call)

@@ -16,7 +16,7 @@ struct thread {
         _Atomic uint64_t ids, calls, opaque_calls;
     } late[MAX_DEVICES]; // after the window
     struct thread *next;
-    _Atomic int tid; // 0 once the thread has ended; a new thread then takes this over
+    _Atomic int tid;           // 0 once the thread has ended; a new thread then takes this over
     struct call *_Atomic call; // the recorded call that it is in
     _Atomic uint64_t graph_launches;
     struct tally_cache *tallies;

@@ -11,11 +11,13 @@ static void note_change(const char *name, size_t length, const char *value)
 {
     static _Atomic unsigned changes;
     char terminated[48];
-    if (self.own || self.locks || length >= sizeof terminated || !(starts_with(name, "CUDA_") || starts_with(name, "NVIDIA_")))
+    if (self.own || self.locks || length >= sizeof terminated ||
+        !(starts_with(name, "CUDA_") || starts_with(name, "NVIDIA_")))
         return;
     KEEP_ERRNO;
     *(char *)mempcpy(terminated, name, length) = '\0';
-    if (!is_recorded_variable(terminated) || same_text(getenv(terminated), value) || !within_budget(&changes, 64))
+    if (!is_recorded_variable(terminated) || same_text(getenv(terminated), value) ||
+        !within_budget(&changes, 64))
         return;
     struct buffer stack = {0};
     capture_stack(&stack);

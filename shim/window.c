@@ -157,7 +157,8 @@ void window_yield_cupti(const char *function)
         window_state = WINDOW_CLOSED;
     }
     if (names_were_attached())
-        warn("the program wants CUPTI, which the driver withholds after --names; its profile may be empty.");
+        warn("the program wants CUPTI, which the driver withholds after --names; its profile may "
+             "be empty.");
     markers_stop("the program uses CUPTI itself");
     end_maintenance();
 }
@@ -193,17 +194,18 @@ void window_finish(void)
     end_maintenance();
 }
 
-static bool tool_is_injected(void)
+static bool other_tool_is_attached(void)
 {
     const char *library = getenv("CUDA_INJECTION64_PATH");
-    return library && *library;
+    const uint32_t *debugger = driver_symbol("cudbgIpcFlag");
+    return (library && *library) || (debugger && *debugger);
 }
 
 void window_before_init(const struct call *call)
 {
     opened_at = opened_at ?: now();
     driver_bind(call->target);
-    names_attach(cupti_wanted || tool_is_injected());
+    names_attach(cupti_wanted || other_tool_is_attached());
 }
 
 void window_after_init(const struct call *call)
@@ -217,9 +219,9 @@ void window_after_init(const struct call *call)
         driver_pin();
         if (names_were_attached()) {
             // The two exclude each other.
-        } else if (tool_is_injected()) {
-            record_source("cupti", false, "another tool is attached (CUDA_INJECTION64_PATH)");
-            markers_stop("another tool is attached");
+        } else if (other_tool_is_attached()) {
+            record_source("cupti", false, "a profiler or debugger is attached");
+            markers_stop("a profiler or debugger is attached");
         } else if (cupti_wanted) {
             record_source("cupti", false, "the program uses CUPTI itself");
         } else if (!window_is_open() || !config()->window.operations) {

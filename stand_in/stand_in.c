@@ -1,5 +1,5 @@
-// The libcuda.so.1 that `ctxtrace check` supplies where there is no driver. It gets a runtime as far
-// as cuInit, which the shim records, and answers everything with "no GPU".
+// The libcuda.so.1 that `ctxtrace check` supplies where there is no driver. It gets a runtime as
+// far as cuInit, which the shim records, and answers everything with "no GPU".
 #include <string.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -13,7 +13,8 @@ static int no_device(void)
 }
 
 // A program that is linked with libcuda needs every name, so each in cuda.h gets an alias.
-#define FUNCTION(name, target) EXPORT extern __typeof__(target) name __attribute__((alias(#target)));
+#define FUNCTION(name, target) \
+    EXPORT extern __typeof__(target) name __attribute__((alias(#target)));
 
 static int init(void)
 {
@@ -37,7 +38,11 @@ static int get_function(const char *name, void **function)
     static const struct {
         const char *name;
         void *function;
-    } functions[] = {{"cuInit", init}, {"cuDriverGetVersion", get_version}, {"cuGetErrorName", get_error_text}, {"cuGetErrorString", get_error_text}, {"cuGetProcAddress", get_function}};
+    } functions[] = {{"cuInit", init},
+                     {"cuDriverGetVersion", get_version},
+                     {"cuGetErrorName", get_error_text},
+                     {"cuGetErrorString", get_error_text},
+                     {"cuGetProcAddress", get_function}};
     *function = no_device;
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         if (strcmp(functions[i].name, name) == 0)

@@ -163,7 +163,8 @@ uint64_t binary_pointer_at(const struct binary *binary, uint64_t address)
     struct section section = binary_section(binary, ".rela.dyn");
     struct symbol_table symbols = symbol_table_of(binary->elf, SHT_DYNSYM);
     Elf64_Rela relocation;
-    for (size_t offset = 0; offset + sizeof relocation <= section.size; offset += sizeof relocation) {
+    for (size_t offset = 0; offset + sizeof relocation <= section.size;
+         offset += sizeof relocation) {
         memcpy(&relocation, section.data + offset, sizeof relocation);
         size_t index = ELF64_R_SYM(relocation.r_info);
         if (relocation.r_offset == address && index < symbols.count)

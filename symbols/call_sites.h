@@ -6,4 +6,5 @@
 // Visits nothing in a binary with more code than this.
 #define MAX_SCANNED_MIB 32
 
-void each_import_call(const struct binary *binary, void (*visit)(uint64_t address, const char *symbol, void *data), void *data);
+void each_import_call(const struct binary *binary,
+                      void (*visit)(uint64_t address, const char *symbol, void *data), void *data);

@@ -135,7 +135,8 @@ json_t *find_declaration(struct binary *binary, uint64_t image, const char *symb
         json_t *declaration = declaration_in(unit, symbol, name);
         if (declaration && source && same_text(source, file_name(text_of(unit, "source"))))
             return json_copy(declaration);
-        if (declaration && found && !same_text(text_of(declaration, "file"), text_of(found, "file")) && source)
+        if (declaration && found &&
+            !same_text(text_of(declaration, "file"), text_of(found, "file")) && source)
             return NULL;
         found = found ?: declaration;
     }

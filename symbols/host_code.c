@@ -16,8 +16,7 @@ static bool add_place(json_t *places, const char *source, const char *file)
         return false;
     json_t *place = JSON_OBJECT({"unit", json_text(source)}, {"file", json_text(file)});
     bool known = json_array_size(places) >= MAX_PLACES;
-    each_element(other, places)
-        known |= json_equal(other, place);
+    each_element(other, places) known |= json_equal(other, place);
     json_array_append(known ? NULL : places, place);
     json_decref(place);
     return true;
@@ -28,14 +27,16 @@ static const char *initialised_in(struct binary *binary, uint64_t address)
 {
     json_t *frames = find_frames(binary, address);
     const char *file = NULL;
-    each_element(frame, frames)
-        if (!file && (strstr(text_of(frame, "function") ?: "", STATIC_INITIALISER) || frame_index + 1 == json_array_size(frames)))
-            file = text_of(frame, "file");
+    each_element(frame, frames) if (!file &&
+                                    (strstr(text_of(frame, "function") ?: "", STATIC_INITIALISER) ||
+                                     frame_index + 1 == json_array_size(frames))) file =
+        text_of(frame, "file");
     json_decref(frames);
     return file;
 }
 
-static void add_rows(json_t *places, struct binary *binary, Dwarf_Die *unit, const Elf64_Sym *function)
+static void add_rows(json_t *places, struct binary *binary, Dwarf_Die *unit,
+                     const Elf64_Sym *function)
 {
     Dwarf_Lines *rows;
     size_t count = 0, examined = 0;
@@ -45,7 +46,8 @@ static void add_rows(json_t *places, struct binary *binary, Dwarf_Die *unit, con
         Dwarf_Addr address;
         Dwarf_Line *row = dwarf_onesrcline(rows, i);
         const char *file = dwarf_linesrc(row, NULL, NULL);
-        if (dwarf_lineaddr(row, &address) != 0 || address - function->st_value >= function->st_size || file == last)
+        if (dwarf_lineaddr(row, &address) != 0 ||
+            address - function->st_value >= function->st_size || file == last)
             continue;
         last = file;
         examined++;
@@ -54,10 +56,12 @@ static void add_rows(json_t *places, struct binary *binary, Dwarf_Die *unit, con
 }
 
 // Without optimisation, _GLOBAL__sub_I_ only calls the function that does the work.
-static const Elf64_Sym *initialiser_called_by(const struct binary *binary, const Elf64_Sym *function)
+static const Elf64_Sym *initialiser_called_by(const struct binary *binary,
+                                              const Elf64_Sym *function)
 {
     const Elf64_Sym *before = function_at(binary, function->st_value - 1);
-    return before && strstr(symbol_name(&binary->symbols, before), STATIC_INITIALISER) ? before : NULL;
+    return before && strstr(symbol_name(&binary->symbols, before), STATIC_INITIALISER) ? before
+                                                                                       : NULL;
 }
 
 static json_t *find_constructors(struct binary *binary)
@@ -67,11 +71,15 @@ static json_t *find_constructors(struct binary *binary)
     for (uint64_t offset = 0; offset + sizeof(uint64_t) <= table.size; offset += sizeof(uint64_t)) {
         void *mark = pool_mark();
         Dwarf_Die unit;
-        const Elf64_Sym *function = function_at(binary, binary_pointer_at(binary, table.address + offset));
-        if (function && !strstr(symbol_name(&binary->symbols, function), "cudaRegisterAll") && unit_at(binary, function->st_value, &unit)) {
+        const Elf64_Sym *function =
+            function_at(binary, binary_pointer_at(binary, table.address + offset));
+        if (function && !strstr(symbol_name(&binary->symbols, function), "cudaRegisterAll") &&
+            unit_at(binary, function->st_value, &unit)) {
             json_t *places = json_array();
             add_rows(places, binary, &unit, initialiser_called_by(binary, function) ?: function);
-            json_array_append_new(constructors, JSON_OBJECT({"unit", json_text(source_of_unit(&unit))}, {"headers", places}));
+            json_array_append_new(
+                constructors,
+                JSON_OBJECT({"unit", json_text(source_of_unit(&unit))}, {"headers", places}));
         }
         pool_release(mark);
     }
@@ -86,22 +94,28 @@ struct import_search {
 static void note_call(uint64_t address, const char *symbol, void *data)
 {
     struct import_search *search = data;
-    json_t *library = *map_text(&search->providers, symbol), *places = json_object_get(library, "headers");
+    json_t *library = *map_text(&search->providers, symbol),
+           *places = json_object_get(library, "headers");
     Dwarf_Die unit;
     if (!library || json_array_size(places) >= MAX_PLACES)
         return;
-    Dwarf_Line *row = unit_at(search->binary, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
-    if (!row || !add_place(places, source_of_unit(&unit), source_path(&unit, dwarf_linesrc(row, NULL, NULL))))
+    Dwarf_Line *row =
+        unit_at(search->binary, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
+    if (!row || !add_place(places, source_of_unit(&unit),
+                           source_path(&unit, dwarf_linesrc(row, NULL, NULL))))
         json_object_set_new(library, "called_elsewhere", json_true());
 }
 
-static void add_provider(struct import_search *search, struct map *imports, const struct binary_id *id, json_t *entry)
+static void add_provider(struct import_search *search, struct map *imports,
+                         const struct binary_id *id, json_t *entry)
 {
     struct binary *library = binary_open(id, search->binary->sysroot);
-    struct symbol_table exports = library ? symbol_table_of(library->elf, SHT_DYNSYM) : (struct symbol_table){0};
+    struct symbol_table exports =
+        library ? symbol_table_of(library->elf, SHT_DYNSYM) : (struct symbol_table){0};
     for (size_t i = 0; i < exports.count; i++) {
         const char *name = symbol_name(&exports, &exports.entries[i]);
-        if (exports.entries[i].st_shndx != SHN_UNDEF && *map_text(imports, name) && !*map_text(&search->providers, name))
+        if (exports.entries[i].st_shndx != SHN_UNDEF && *map_text(imports, name) &&
+            !*map_text(&search->providers, name))
             *map_text(&search->providers, name) = entry;
     }
     binary_close(library);
@@ -117,7 +131,8 @@ static json_t *find_library_users(struct binary *binary, const binary_list *need
         if (symbols.entries[i].st_shndx == SHN_UNDEF)
             *map_text(&imports, symbol_name(&symbols, &symbols.entries[i])) = binary;
     each(id, *needed)
-        add_provider(&search, &imports, id, member_or_new(libraries, file_name(id->path), json_pack("{s[]}", "headers")));
+        add_provider(&search, &imports, id,
+                     member_or_new(libraries, file_name(id->path), json_pack("{s[]}", "headers")));
     if (needed->count)
         each_import_call(binary, note_call, &search);
     return libraries;
@@ -128,7 +143,8 @@ json_t *find_host_code(struct binary *binary, const binary_list *needed)
     if (!binary->dwarf)
         return NULL;
     void *mark = pool_mark();
-    json_t *code = JSON_OBJECT({"constructors", find_constructors(binary)}, {"libraries", find_library_users(binary, needed)});
+    json_t *code = JSON_OBJECT({"constructors", find_constructors(binary)},
+                               {"libraries", find_library_users(binary, needed)});
     pool_release(mark);
     return code;
 }

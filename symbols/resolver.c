@@ -65,15 +65,17 @@ void resolver_close(struct resolver *resolver)
         save(resolver);
     json_object_foreach(resolver->opened, path, builds)
         json_object_foreach(builds, build, binary)
-        binary_close((struct binary *)json_integer_value(binary));
+            binary_close((struct binary *)json_integer_value(binary));
     json_decref(resolver->opened);
     json_decref(resolver->kept);
 }
 
 static json_t *answers_about(const struct resolver *resolver, const struct binary_id *id)
 {
-    const char *name = id->build_id ?: format("%s %ld %ld", file_name(id->path), id->bytes, id->modified);
-    return member_or_new(member_or_new(resolver->kept, "binaries", json_object()), name, json_object());
+    const char *name =
+        id->build_id ?: format("%s %ld %ld", file_name(id->path), id->bytes, id->modified);
+    return member_or_new(member_or_new(resolver->kept, "binaries", json_object()), name,
+                         json_object());
 }
 
 static struct binary *open_once(struct resolver *resolver, const struct binary_id *id)
@@ -92,7 +94,8 @@ static struct binary *open_once(struct resolver *resolver, const struct binary_i
     return binary;
 }
 
-static struct question ask(struct resolver *resolver, const struct binary_id *id, const char *topic, const char *key)
+static struct question ask(struct resolver *resolver, const struct binary_id *id, const char *topic,
+                           const char *key)
 {
     json_t *kept = answers_about(resolver, id);
     // What was found without debug information is looked for again, in case there is some now.
@@ -142,17 +145,20 @@ const json_t *resolve_declaration(struct resolver *resolver, const struct binary
     return ANSWER(question, find_declaration(question.binary, image, symbol));
 }
 
-const json_t *resolve_host_code(struct resolver *resolver, const struct binary_id *binary, const binary_list *needed)
+const json_t *resolve_host_code(struct resolver *resolver, const struct binary_id *binary,
+                                const binary_list *needed)
 {
     struct question question = ask(resolver, binary, "host_code", "all");
     return ANSWER(question, find_host_code(question.binary, needed));
 }
 
-const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id *binary, const char *source, const char *header)
+const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id *binary,
+                               const char *source, const char *header)
 {
     const text_list *depfile = NULL;
     each(files, resolver->options.depfiles)
-        if (same_text(file_name(files->items[0]), file_name(source)) && (!depfile || ends_with(source, files->items[0])))
+        if (same_text(file_name(files->items[0]), file_name(source)) &&
+            (!depfile || ends_with(source, files->items[0])))
             depfile = files;
     const char *key = format("%s %s", source, header);
     struct question question = ask(resolver, binary, "umbrellas", key);
@@ -162,7 +168,8 @@ const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id
     return ANSWER(question, find_umbrella(question.binary, source, header, depfile));
 }
 
-const json_t *resolve_other_copy(struct resolver *resolver, const struct binary_id *binary, const char *path)
+const json_t *resolve_other_copy(struct resolver *resolver, const struct binary_id *binary,
+                                 const char *path)
 {
     struct question question = ask(resolver, binary, "other_copies", path);
     return ANSWER(question, json_text(find_other_copy(binary, path, resolver->options.sysroot)));

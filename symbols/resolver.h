@@ -11,7 +11,7 @@ struct binary_id {
 };
 
 struct resolver_options {
-    const char *sysroot; // where the traced root file system is now, or NULL
+    const char *sysroot;      // where the traced root file system is now, or NULL
     LIST(text_list) depfiles; // the files that each lists, the source first
 };
 
@@ -39,15 +39,19 @@ const json_t *resolve_image(struct resolver *resolver, const struct binary_id *b
 const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary,
                                   uint64_t image, const char *symbol);
 
-// The headers whose code runs in a binary's static constructors, or calls the libraries in `needed`.
+// The headers whose code runs in a binary's static constructors, or calls the libraries in
+// `needed`.
 typedef LIST(const struct binary_id) binary_list;
-const json_t *resolve_host_code(struct resolver *resolver, const struct binary_id *binary, const binary_list *needed);
+const json_t *resolve_host_code(struct resolver *resolver, const struct binary_id *binary,
+                                const binary_list *needed);
 
 // The header that `source` itself includes and that leads to `header`.
-const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id *binary, const char *source, const char *header);
+const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id *binary,
+                               const char *source, const char *header);
 
 // The real path of the library at `path`, if there is one and it is not the same build as `binary`.
-const json_t *resolve_other_copy(struct resolver *resolver, const struct binary_id *binary, const char *path);
+const json_t *resolve_other_copy(struct resolver *resolver, const struct binary_id *binary,
+                                 const char *path);
 
 // An image that the program made at run time.
 const json_t *resolve_saved_image(struct resolver *resolver, const char *path, int architecture);

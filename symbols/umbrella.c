@@ -18,14 +18,18 @@ struct search {
 static bool is_readable(const struct search *search, const char *path)
 {
     struct stat status;
-    return stat(local_path(search->binary->sysroot, path), &status) == 0 && S_ISREG(status.st_mode) && status.st_size >> 20 < MAX_HEADER_MIB;
+    return stat(local_path(search->binary->sysroot, path), &status) == 0 &&
+           S_ISREG(status.st_mode) && status.st_size >> 20 < MAX_HEADER_MIB;
 }
 
 static text_list included_names(const struct search *search, const char *path)
 {
     text_list names = {0};
     struct buffer text = {0};
-    char *rest = is_readable(search, path) && read_whole_file(local_path(search->binary->sysroot, path), &text) ? text.data : NULL;
+    char *rest = is_readable(search, path) &&
+                         read_whole_file(local_path(search->binary->sysroot, path), &text)
+                     ? text.data
+                     : NULL;
     check_encoding((const char **)&rest, rest ? text.length : 0);
     for (char *line; (line = strsep(&rest, "\n"));) {
         line += strspn(line, " \t");
@@ -80,13 +84,17 @@ static void add_known(struct search *search, const char *path)
 static void gather_known_files(struct search *search, const char *source)
 {
     Dwarf_Die unit;
-    for (Dwarf_CU *next = NULL; dwarf_get_units(search->binary->dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;) {
+    for (Dwarf_CU *next = NULL;
+         dwarf_get_units(search->binary->dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;) {
         Dwarf_Files *files;
         size_t count = 0;
-        if (!same_text(source_of_unit(&unit), source) || dwarf_getsrcfiles(&unit, &files, &count) != 0)
+        if (!same_text(source_of_unit(&unit), source) ||
+            dwarf_getsrcfiles(&unit, &files, &count) != 0)
             continue;
         for (size_t i = 0; i < (search->depfile ? search->depfile->count : count); i++) {
-            const char *path = source_path(&unit, search->depfile ? search->depfile->items[i] : dwarf_filesrc(files, i, NULL, NULL));
+            const char *path =
+                source_path(&unit, search->depfile ? search->depfile->items[i]
+                                                   : dwarf_filesrc(files, i, NULL, NULL));
             if (path && !is_nvcc_temporary(path))
                 add_known(search, path);
         }
@@ -106,7 +114,8 @@ static bool has_known_file_under(const struct search *search, const char *prefix
 static bool left_a_mark(const struct search *search, const char *path)
 {
     const char *dot = strrchr(file_name(path), '.');
-    return search->depfile || has_known_file_under(search, path) || (dot && has_known_file_under(search, format("%.*s/", (int)(dot - path), path)));
+    return search->depfile || has_known_file_under(search, path) ||
+           (dot && has_known_file_under(search, format("%.*s/", (int)(dot - path), path)));
 }
 
 static text_list likely_includes(struct search *search, const char *source)
@@ -123,7 +132,8 @@ static text_list likely_includes(struct search *search, const char *source)
     each(path, others) {
         bool has_marked_sibling = false;
         each(sibling, marked)
-            has_marked_sibling |= strchr(header_name(path), '/') && same_text(folder_of(sibling), folder_of(path));
+            has_marked_sibling |=
+                strchr(header_name(path), '/') && same_text(folder_of(sibling), folder_of(path));
         if (!has_marked_sibling && has_known_file_under(search, folder_of(path)))
             APPEND(likely, path);
     }
@@ -156,7 +166,8 @@ static json_t *map_includes(struct binary *binary, const char *source, const tex
     return umbrellas;
 }
 
-json_t *find_umbrella(struct binary *binary, const char *source, const char *header, const text_list *depfile)
+json_t *find_umbrella(struct binary *binary, const char *source, const char *header,
+                      const text_list *depfile)
 {
     if (!binary->dwarf)
         return NULL;

@@ -6,4 +6,5 @@
 
 // It follows #include lines without evaluating #if. A depfile says which files were really read;
 // without one the debug information hints at that, and the answer is inferred.
-json_t *find_umbrella(struct binary *binary, const char *source, const char *header, const text_list *depfile);
+json_t *find_umbrella(struct binary *binary, const char *source, const char *header,
+                      const text_list *depfile);

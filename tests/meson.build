@@ -5,6 +5,14 @@ driver_app = {'sources': 'programs/driver_app.c', 'include_directories': root,
 executable('driver_app', kwargs: driver_app, link_with: trace_core)
 executable('driver_app_linked', kwargs: driver_app, c_args: '-DLINKED', link_with: [trace_core, fake_driver])
 
+executable('list_fatbins', 'programs/list_fatbins.c', include_directories: root,
+           link_with: [reading, trace_core], dependencies: reading_dependencies)
+shared_module('slow_writes', 'programs/slow_writes.c', name_prefix: '', dependencies: system_dependencies)
+foreach name, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
+  executable('mpi_app_' + name, 'programs/mpi_app.c', override_options: ['optimization=0'],
+             dependencies: [dependency(package, include_type: 'system'), system_dependencies])
+endforeach
+
 # The fake only lends its soname here: these programs run on the real driver.
 second_module = files('../examples/nine_files/stage1.cu')
 library_flags = [for_this_gpu, '-shared', '-Xcompiler=-fPIC']
@@ -22,6 +30,10 @@ foreach name, recipe : gpu_programs
   custom_target(input: 'gpu/programs' / recipe[0] + '.cu', output: name, command: [nvcc_build, recipe[1]],
                 depend_files: 'gpu/programs/scenario.hpp', build_by_default: true)
 endforeach
+
+# Built here only so that it is linted and kept compiling; scripts/fuzz links it with libFuzzer.
+static_library('fuzz_readers', 'programs/fuzz_readers.c', include_directories: root,
+               dependencies: reading_dependencies)
 
 foreach name : ['names', 'secrets', 'settings', 'text']
   test(name, executable('test_' + name, 'unit' / name + '.c', '../shim/secrets.c',

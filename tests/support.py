@@ -193,6 +193,7 @@ def named_launches(process):
         return ",".join(map(str, values))
 
     return [
-        launch["name"] and f"{launch['name']}<<<({triple(launch['grid'])}),({triple(launch['block'])})>>>"
+        launch["name"]
+        and f"{launch['name']}<<<({triple(launch['grid'])}),({triple(launch['block'])})>>>"
         for launch in process["internal_launches"]
     ]

@@ -4,7 +4,17 @@ import os
 import signal
 
 import pytest
-from support import APP, BUILD, CTXTRACE, FAKE, named_launches, observers_of, run, unwrapped, wait_until
+from support import (
+    APP,
+    BUILD,
+    CTXTRACE,
+    FAKE,
+    named_launches,
+    observers_of,
+    run,
+    unwrapped,
+    wait_until,
+)
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "stage/lib/ctxtrace/observer").exists(), reason="built without cudadebugger.h"
@@ -13,7 +23,9 @@ MEMSET32, MEMSET8 = (f"memset{bits}<<<(1,1,1),(512,1,1)>>>" for bits in (32, 8))
 
 
 def test_launches_are_named_up_to_the_first_kernel(fake):
-    traced = fake.steps("init context kernel memset launch memset", CTXTRACE_NAMES=1, FAKE_CONTEXT_LAUNCHES=2)
+    traced = fake.steps(
+        "init context kernel memset launch memset", CTXTRACE_NAMES=1, FAKE_CONTEXT_LAUNCHES=2
+    )
     assert named_launches(traced.process) == [MEMSET32, MEMSET32, MEMSET8, None]
     assert traced.process["launches"]["internal"] == 4
     assert traced.process["internal_launches"][2]["during"] == "cuMemsetD8Async"
@@ -23,20 +35,36 @@ def test_launches_are_named_up_to_the_first_kernel(fake):
 
 
 def test_run_takes_the_option(tmp_path):
-    result = run(CTXTRACE, "run", "--names", APP, "init", "context", "memset", cwd=tmp_path, LD_LIBRARY_PATH=FAKE)
+    result = run(
+        CTXTRACE,
+        "run",
+        "--names",
+        APP,
+        "init",
+        "context",
+        "memset",
+        cwd=tmp_path,
+        LD_LIBRARY_PATH=FAKE,
+    )
     assert f"1 × {MEMSET8}: the program's own memset" in unwrapped(result.stderr)
 
 
 def test_all_names_each_threads_launches(fake):
-    traced = fake.steps("init context kernel threads:8 repeat:10 launch memset", CTXTRACE_NAMES="all")
+    traced = fake.steps(
+        "init context kernel threads:8 repeat:10 launch memset", CTXTRACE_NAMES="all"
+    )
     assert named_launches(traced.process) == [MEMSET8] * 80
     assert traced.process["launches"]["internal"] == 80
     assert len({launch["thread"] for launch in traced.process["internal_launches"]}) == 8
-    assert {launch["during"] for launch in traced.process["internal_launches"]} == {"cuMemsetD8Async"}
+    assert {launch["during"] for launch in traced.process["internal_launches"]} == {
+        "cuMemsetD8Async"
+    }
 
 
 def test_a_lost_event_is_shown_as_unnamed(fake):
-    traced = fake.steps("init context", CTXTRACE_NAMES=1, FAKE_CONTEXT_LAUNCHES=4, FAKE_LOSE_EVENTS=1)
+    traced = fake.steps(
+        "init context", CTXTRACE_NAMES=1, FAKE_CONTEXT_LAUNCHES=4, FAKE_LOSE_EVENTS=1
+    )
     assert named_launches(traced.process) == [MEMSET32, MEMSET32, None, None]
 
 
@@ -47,16 +75,26 @@ def test_no_kernel_runs_while_attached(fake, steps):
 
 
 @pytest.mark.parametrize(
-    ("ending", "hangs"), [("sync say:passed", 0), ("sleep:9000 say:passed", 0), ("", 0), ("sync say:passed", 1)]
+    ("ending", "hangs"),
+    [("sync say:passed", 0), ("sleep:9000 say:passed", 0), ("", 0), ("sync say:passed", 1)],
 )
 def test_all_ends_the_program_on_a_fault(fake, ending, hangs):
-    traced = fake(APP, *f"init context kernel:fault launch {ending}".split(), CTXTRACE_NAMES="all", FAKE_SUSPEND_HANGS=hangs)
+    traced = fake(
+        APP,
+        *f"init context kernel:fault launch {ending}".split(),
+        CTXTRACE_NAMES="all",
+        FAKE_SUSPEND_HANGS=hangs,
+    )
     assert (traced.status, traced.stdout) == (134, "")
     assert "fault" in traced.stderr.splitlines()[-1]
 
 
 def test_all_detaches_when_the_window_closes(fake):
-    traced = fake.steps("init context kernel repeat:9 launch join kernel:fault launch sync", CTXTRACE_NAMES="all", CTXTRACE_WINDOW=5)
+    traced = fake.steps(
+        "init context kernel repeat:9 launch join kernel:fault launch sync",
+        CTXTRACE_NAMES="all",
+        CTXTRACE_WINDOW=5,
+    )
     assert (traced.stdout, traced.truth["kernels_while_debugged"]) == ("sync=700\n", 5)
 
 
@@ -77,7 +115,11 @@ def test_the_observer_holds_no_pipe_and_ends_with_the_program(fake, ending):
 
 
 def test_the_program_goes_on_if_the_observer_is_killed_at_rest(fake):
-    traced, child = fake.start(APP, *"init context say:ready sleep:500 memset kernel:fault launch sync".split(), CTXTRACE_NAMES=1)
+    traced, child = fake.start(
+        APP,
+        *"init context say:ready sleep:500 memset kernel:fault launch sync".split(),
+        CTXTRACE_NAMES=1,
+    )
     child.stdout.readline()
     os.kill(*observers_of(child.pid), signal.SIGKILL)
     assert child.communicate(timeout=30)[0] == "sync=700\n"
@@ -85,7 +127,9 @@ def test_the_program_goes_on_if_the_observer_is_killed_at_rest(fake):
 
 
 def test_the_program_goes_on_if_the_observer_is_killed_in_an_event(fake):
-    traced, child = fake.start(APP, "init", "context", "memset", CTXTRACE_NAMES=1, FAKE_HANG="observer")
+    traced, child = fake.start(
+        APP, "init", "context", "memset", CTXTRACE_NAMES=1, FAKE_HANG="observer"
+    )
     wait_until(lambda: traced.records("context"))
     os.kill(*observers_of(child.pid), signal.SIGKILL)
     assert child.wait(30) == 0

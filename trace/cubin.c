@@ -94,10 +94,17 @@ bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol)
 bool cubin_kernel_is_empty(const struct cubin *cubin, const struct cubin_symbol *kernel)
 {
     // cuobjdump calls these CUDA_INFO, EIFMT_SVAL and EIATTR_EXIT_INSTR_OFFSETS.
-    enum { SECTION_INFO = 0x70000000, HAS_PAYLOAD = 4, EXIT_OFFSETS = 0x1C, INSTRUCTION = 16, LARGEST_EMPTY = 256 };
+    enum {
+        SECTION_INFO = 0x70000000,
+        HAS_PAYLOAD = 4,
+        EXIT_OFFSETS = 0x1C,
+        INSTRUCTION = 16,
+        LARGEST_EMPTY = 256
+    };
     Elf64_Shdr info = {0};
     const unsigned char *data = NULL;
-    for (unsigned i = 0; kernel->size <= LARGEST_EMPTY && !data && cubin_section(cubin, i, &info); i++)
+    for (unsigned i = 0; kernel->size <= LARGEST_EMPTY && !data && cubin_section(cubin, i, &info);
+         i++)
         if (info.sh_type == SECTION_INFO && info.sh_info == kernel->section)
             data = cubin_section_data(cubin, &info);
     for (size_t offset = 0; data && offset + 8 <= info.sh_size; offset += 4) {

@@ -27,15 +27,15 @@
     X(ids)              \
     X(count)            \
     X(launches)         \
-    X(window_end) \
-    X(names_end)       \
-    X(system_calls)           \
+    X(window_end)       \
+    X(names_end)        \
+    X(system_calls)     \
     X(reaped)           \
     X(open_failed)      \
     X(setenv)           \
     X(fork)             \
     X(spawn)            \
-    X(exec) \
+    X(exec)             \
     X(child_end)        \
     X(tick)             \
     X(exit)

@@ -7,7 +7,7 @@ struct run {
     text_list files;
     const char *folder; // holds what was resolved for the run
     bool is_job;
-    const char *note;   // says which run was picked, where there were several
+    const char *note; // says which run was picked, where there were several
 };
 
 // Returns why no run was found, or NULL. A folder that holds several runs means its newest.

@@ -11,6 +11,13 @@
 #define uthash_free(pointer, size) ((void)0)
 #include <uthash.h>
 
+// Tiny chunks put nearly every allocation at the end of one, where a sanitizer sees an overrun.
+#ifdef POOL_FOR_SANITIZER
+#define CHUNK_BYTES 64
+#else
+#define CHUNK_BYTES (64 << 10)
+#endif
+
 struct map_entry {
     void *value;
     UT_hash_handle hh;
@@ -22,7 +29,7 @@ static struct obstack *pool(void)
     static struct obstack stack;
     if (!stack.chunk) {
         obstack_exit_failure = EXIT_TROUBLE;
-        obstack_begin(&stack, 64 << 10);
+        obstack_begin(&stack, CHUNK_BYTES);
     }
     return &stack;
 }

@@ -6,8 +6,10 @@
 
 static bool changes_nothing(const struct process *process, const struct variable_change *change)
 {
-    bool same_mode = same_text(change->name, "CUDA_MODULE_LOADING") && strcasecmp(change->value ?: "LAZY", process->loading ?: "") == 0;
-    return same_mode || same_text(change->value, variable_of(process, change->name)) || same_text(change->name, "CUDA_HOME") || !starts_with(change->name, "CUDA_");
+    bool same_mode = same_text(change->name, "CUDA_MODULE_LOADING") &&
+                     strcasecmp(change->value ?: "LAZY", process->loading ?: "") == 0;
+    return same_mode || same_text(change->value, variable_of(process, change->name)) ||
+           same_text(change->name, "CUDA_HOME") || !starts_with(change->name, "CUDA_");
 }
 
 void find_env_set_too_late(struct process *process, struct findings *findings)
@@ -20,10 +22,12 @@ void find_env_set_too_late(struct process *process, struct findings *findings)
             continue;
         struct trigger where = find_stack_trigger(process, change->event.stack);
         const char *in_force = variable_of(process, change->name);
-        report_finding(findings,
-                       format("%s was %s in %s, after %s had started CUDA. For this process it stays %s.", change->name,
-                              change->value ? format("set to '%s'", change->value) : "unset", where.user ? frame_text(where.user) : site_text(&where),
-                              trigger_text(process, init), in_force ? format("'%s'", in_force) : "unset"),
-                       "Set it before that first call, or outside the program.", init->stack);
+        report_finding(
+            findings,
+            format("%s was %s in %s, after %s had started CUDA. For this process it stays %s.",
+                   change->name, change->value ? format("set to '%s'", change->value) : "unset",
+                   where.user ? frame_text(where.user) : site_text(&where),
+                   trigger_text(process, init), in_force ? format("'%s'", in_force) : "unset"),
+            "Set it before that first call, or outside the program.", init->stack);
     }
 }

@@ -18,14 +18,18 @@ static const char *cache_text(const struct process *process, const struct compil
     if (same_text(variable_of(process, "CUDA_CACHE_DISABLE"), "1"))
         return "The cache is disabled (CUDA_CACHE_DISABLE=1), so every run pays this.";
     if (!seen->stored)
-        return format("Nothing was stored in the cache, so %s is unwritable or too small (inferred), and every run pays this.", folder);
+        return format("Nothing was stored in the cache, so %s is unwritable or too small "
+                      "(inferred), and every run pays this.",
+                      folder);
     return "The cache was cold, and now holds the result.";
 }
 
-// PTX that a program generates is meant to be compiled, and so is a vendor's that has no cubin at all.
+// PTX that a program generates is meant to be compiled, and so is a vendor's that has no cubin at
+// all.
 static bool lacks_this_gpu(const struct image *image)
 {
-    return image && !image->made_at_run_time && image->targets.count && (image->sizes.count || !is_vendor_library(image->library));
+    return image && !image->made_at_run_time && image->targets.count &&
+           (image->sizes.count || !is_vendor_library(image->library));
 }
 
 void find_jit(struct process *process, struct findings *findings)
@@ -45,8 +49,12 @@ void find_jit(struct process *process, struct findings *findings)
         }
         if (seen.compiled || seen.loaded)
             report_finding(findings,
-                           format("%s is built for %s and this GPU is sm_%d, so %s went through the driver's JIT compiler, in %s. %s", library_name(library),
-                                  join_some(&seen.targets, 8), gpu_architecture(process), plural(seen.compiled + seen.loaded, "module", "modules"), duration_text(seen.ns), cache_text(process, &seen)),
+                           format("%s is built for %s and this GPU is sm_%d, so %s went through "
+                                  "the driver's JIT compiler, in %s. %s",
+                                  library_name(library), join_some(&seen.targets, 8),
+                                  gpu_architecture(process),
+                                  plural(seen.compiled + seen.loaded, "module", "modules"),
+                                  duration_text(seen.ns), cache_text(process, &seen)),
                            gencode_advice(process), NULL);
     }
 }

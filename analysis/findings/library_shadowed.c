@@ -4,33 +4,50 @@
 #include "analysis/libraries.h"
 #include "symbols/binary.h"
 
-static const char *copy_on_run_path(const struct process *process, const struct library *user, const struct library *winner, const char *name)
+static const char *copy_on_run_path(const struct process *process, const struct library *user,
+                                    const struct library *winner, const char *name)
 {
     const char *origin = copy_span(user->path, file_name(user->path) - user->path);
     char *folders = copy(user->runpath ?: user->rpath);
     for (char *folder; (folder = strsep(&folders, ":"));) {
-        size_t token = starts_with(folder, "$ORIGIN") ? strlen("$ORIGIN") : starts_with(folder, "${ORIGIN}") ? strlen("${ORIGIN}") : 0;
+        size_t token = starts_with(folder, "$ORIGIN")     ? strlen("$ORIGIN")
+                       : starts_with(folder, "${ORIGIN}") ? strlen("${ORIGIN}")
+                                                          : 0;
         const char *path = tidy_path(format("%s%s/%s", token ? origin : "", folder + token, name));
         if (same_text(path, tidy_path(winner->path)))
             return NULL;
-        const json_t *other = *path == '/' ? resolve_other_copy(process->resolver, &winner->file, path) : NULL;
+        const json_t *other =
+            *path == '/' ? resolve_other_copy(process->resolver, &winner->file, path) : NULL;
         if (json_is_string(other))
             return copy(json_string_value(other));
     }
     return NULL;
 }
 
-static void check(const struct process *process, struct findings *findings, const struct library *user, const char *name)
+static void check(const struct process *process, struct findings *findings,
+                  const struct library *user, const char *name)
 {
-    if (!user || user->own || strchr(name, '/') || !(user->runpath ?: user->rpath) || starts_with(name, "libcuda.so") || starts_with(name, "libnvidia-"))
+    if (!user || user->own || strchr(name, '/') || !(user->runpath ?: user->rpath) ||
+        starts_with(name, "libcuda.so") || starts_with(name, "libnvidia-"))
         return;
-    const struct library *winner = is_vendor_library(&(struct library){.path = name}) ? library_matching(process, name, INT64_MAX) : NULL;
-    const char *own_copy = winner && !winner->own ? copy_on_run_path(process, user, winner, name) : NULL;
+    const struct library *winner = is_vendor_library(&(struct library){.path = name})
+                                       ? library_matching(process, name, INT64_MAX)
+                                       : NULL;
+    const char *own_copy =
+        winner && !winner->own ? copy_on_run_path(process, user, winner, name) : NULL;
     if (own_copy)
-        report_finding(findings,
-                       format("%s uses %s (%s), and not the different build on its own run path, %s.", library_name(user), winner->file.path,
-                              winner->loaded_by == user ? "found first on the search path" : format("already loaded: %s", how_loaded(process, winner) ?: "loader unknown"), own_copy),
-                       "Take the other copy off LD_LIBRARY_PATH, or load the library that needs the newer one first.", winner->request ? winner->request->stack : NULL);
+        report_finding(
+            findings,
+            format(
+                "%s uses %s (%s), and not the different build on its own run path, %s.",
+                library_name(user), winner->file.path,
+                winner->loaded_by == user
+                    ? "found first on the search path"
+                    : format("already loaded: %s", how_loaded(process, winner) ?: "loader unknown"),
+                own_copy),
+            "Take the other copy off LD_LIBRARY_PATH, or load the library that needs the newer one "
+            "first.",
+            winner->request ? winner->request->stack : NULL);
 }
 
 void find_library_shadowed(struct process *process, struct findings *findings)

@@ -4,7 +4,9 @@
 
 static const struct {
     const char *first, *partner;
-} sets[] = {{"libcublas.so", "libcublasLt.so"}, {"libcudnn.so", "libcudnn_"}, {"libnvrtc.so", "libnvrtc-builtins.so"}};
+} sets[] = {{"libcublas.so", "libcublasLt.so"},
+            {"libcudnn.so", "libcudnn_"},
+            {"libnvrtc.so", "libnvrtc-builtins.so"}};
 
 static const char *major_version(const struct library *library)
 {
@@ -15,7 +17,8 @@ static const char *major_version(const struct library *library)
 static bool share_a_folder(const struct library *a, const struct library *b)
 {
     size_t length = file_name(a->file.path) - a->file.path;
-    return strncmp(a->file.path, b->file.path, length) == 0 && file_name(b->file.path) == b->file.path + length;
+    return strncmp(a->file.path, b->file.path, length) == 0 &&
+           file_name(b->file.path) == b->file.path + length;
 }
 
 static const char *described(const struct process *process, const struct library *library)
@@ -30,9 +33,14 @@ void find_mixed_install(struct process *process, struct findings *findings)
             if (!starts_with(library_name(first), sets[i].first))
                 continue;
             each(partner, process->libraries)
-                if (starts_with(library_name(partner), sets[i].partner) && same_text(major_version(first), major_version(partner)) && !share_a_folder(first, partner))
-                    report_finding(findings, format("%s and %s must come from one install, and come from two.", described(process, first), described(process, partner)),
-                                   "Keep one install on the library path, and remove the other.", NULL);
+                if (starts_with(library_name(partner), sets[i].partner) &&
+                    same_text(major_version(first), major_version(partner)) &&
+                    !share_a_folder(first, partner))
+                    report_finding(
+                        findings,
+                        format("%s and %s must come from one install, and come from two.",
+                               described(process, first), described(process, partner)),
+                        "Keep one install on the library path, and remove the other.", NULL);
         }
     }
 }

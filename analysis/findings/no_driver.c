@@ -12,7 +12,11 @@ void find_no_driver(struct process *process, struct findings *findings)
     each(request, process->requests)
         error = is_driver_request(process, request) && request->error ? request->error : error;
     report_finding(findings,
-                   format("%s looked for the NVIDIA driver and found none (%s; LD_LIBRARY_PATH is %s). The runtime reports this as error 35.",
-                          trigger_text(process, search), error ?: "libcuda.so.1 did not load", path && *path ? path : "not set"),
-                   "Install the driver. In a container, pass it in: docker run --gpus all, or apptainer exec --nv.", NULL);
+                   format("%s looked for the NVIDIA driver and found none (%s; LD_LIBRARY_PATH is "
+                          "%s). The runtime reports this as error 35.",
+                          trigger_text(process, search), error ?: "libcuda.so.1 did not load",
+                          path && *path ? path : "not set"),
+                   "Install the driver. In a container, pass it in: docker run --gpus all, or "
+                   "apptainer exec --nv.",
+                   NULL);
 }

@@ -10,7 +10,8 @@ void find_slow_rank(struct job *job)
 {
     static const char *const fixes[] = {
         [PHASE_CONSTRUCTORS] = "Compare its libraries' constructor times: --rank N --libraries.",
-        [PHASE_INIT] = "Check persistence mode and other processes on its host, and see --rank N --ledger.",
+        [PHASE_INIT] =
+            "Check persistence mode and other processes on its host, and see --rank N --ledger.",
         [PHASE_CONTEXTS] = "Check other processes on its GPU, and see --rank N --ledger.",
         [PHASE_MODULES] = "Check its host's JIT cache and file system, and see --rank N --modules.",
     };
@@ -22,7 +23,9 @@ void find_slow_rank(struct job *job)
             int64_t time = member->phases[phase];
             if (member->rank != UNKNOWN && time > FACTOR * median && time - median > LEAST_DELAY_NS)
                 add_job_finding(job, "slow-rank", member,
-                                format("Rank %ld on %s spent %s in %s; the median is %s.", member->rank, member->host, duration_text(time), phase_labels[phase], duration_text(median)),
+                                format("Rank %ld on %s spent %s in %s; the median is %s.",
+                                       member->rank, member->host, duration_text(time),
+                                       phase_labels[phase], duration_text(median)),
                                 fixes[phase], NULL);
         }
     }

@@ -21,7 +21,8 @@ static const struct call *kernel_ahead_of(const struct process *process, const s
 {
     each(launch, process->calls) {
         int64_t end = launch->gpu_start + launch->gpu_ns;
-        if (launch->kernel && launch->gpu_ns >= LONG_WAIT_NS && launch->id < call->id && end > call->time + call->ns * 3 / 4 && launch->gpu_start < call->time + call->ns / 4)
+        if (launch->kernel && launch->gpu_ns >= LONG_WAIT_NS && launch->id < call->id &&
+            end > call->time + call->ns * 3 / 4 && launch->gpu_start < call->time + call->ns / 4)
             return launch;
     }
     return NULL;
@@ -30,18 +31,28 @@ static const struct call *kernel_ahead_of(const struct process *process, const s
 void find_stalled(struct process *process, struct findings *findings)
 {
     each(call, process->calls) {
-        const struct call *ahead = call->ns >= LONG_WAIT_NS && loads_code(process, call) ? kernel_ahead_of(process, call) : NULL;
+        const struct call *ahead = call->ns >= LONG_WAIT_NS && loads_code(process, call)
+                                       ? kernel_ahead_of(process, call)
+                                       : NULL;
         if (ahead)
-            report_finding(findings,
-                           format("Thread %ld spent %s in %s%s: loading its module waited for the running kernel %s (inferred).", call->tid, duration_text(call->ns), call->name,
-                                  call->kernel ? format(" of %s", short_name(kernel_name(call->kernel))) : "", short_name(kernel_name(ahead->kernel))),
-                           "Load it beforehand with cudaFuncGetAttributes, or set CUDA_MODULE_LOADING=EAGER.", NULL);
+            report_finding(
+                findings,
+                format("Thread %ld spent %s in %s%s: loading its module waited for the running "
+                       "kernel %s (inferred).",
+                       call->tid, duration_text(call->ns), call->name,
+                       call->kernel ? format(" of %s", short_name(kernel_name(call->kernel))) : "",
+                       short_name(kernel_name(ahead->kernel))),
+                "Load it beforehand with cudaFuncGetAttributes, or set CUDA_MODULE_LOADING=EAGER.",
+                NULL);
     }
     open_call_list calls = find_open_calls(process);
     each(call, calls)
         if (process->state == PROCESS_KILLED || call->ns >= STUCK_NS)
             report_finding(findings,
-                           format(process->state == PROCESS_KILLED ? "Thread %ld was in %s when the process was killed, and had been for at least %s." : "Thread %ld has been in %s for %s.",
+                           format(process->state == PROCESS_KILLED
+                                      ? "Thread %ld was in %s when the process was killed, and had "
+                                        "been for at least %s."
+                                      : "Thread %ld has been in %s for %s.",
                                   call->tid, call->name, duration_text(call->ns)),
                            NULL, call->stack);
 }

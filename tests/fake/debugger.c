@@ -1,5 +1,6 @@
 // The fake driver's Debugger API: the program's half and the debugger's, joined by a socket. Like
-// the real one, it hides faults while attached, and waits for ever for a debugger that dies in an event.
+// the real one, it hides faults while attached, and waits for ever for a debugger that dies in an
+// event.
 #include "tests/fake/fake.h"
 
 #if HAS_DEBUGGER
@@ -18,7 +19,8 @@
 
 // NOLINTBEGIN(readability-non-const-parameter)
 
-uint32_t cudbgIpcFlag, cudbgApiClientPid, cudbgApiClientRevision, cudbgSessionId, cudbgDebuggerCapabilities, cudbgResumeForAttachDetach;
+uint32_t cudbgIpcFlag, cudbgApiClientPid, cudbgApiClientRevision, cudbgSessionId,
+    cudbgDebuggerCapabilities, cudbgResumeForAttachDetach;
 
 enum { SYSTEM_MODULE = 1, PROGRAM_MODULE, CODE_BASE = 0x7000 };
 
@@ -37,7 +39,8 @@ static struct buffer system_image;
 static struct sockaddr_un address(void)
 {
     struct sockaddr_un name = {AF_UNIX};
-    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "ctxtrace-fake-%u-%u", cudbgApiClientPid, cudbgSessionId);
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "ctxtrace-fake-%u-%u", cudbgApiClientPid,
+             cudbgSessionId);
     return name;
 }
 
@@ -61,7 +64,11 @@ static void entered(const char *function)
 
 static void loaded(const void *cubin, size_t size)
 {
-    tell((CUDBGEvent){CUDBG_EVENT_ELF_IMAGE_LOADED, .cases.elfImageLoaded = {.module = PROGRAM_MODULE, .size = size, .handle = PROGRAM_MODULE}}, cubin, size, false);
+    tell((CUDBGEvent){CUDBG_EVENT_ELF_IMAGE_LOADED,
+                      .cases.elfImageLoaded = {.module = PROGRAM_MODULE,
+                                               .size = size,
+                                               .handle = PROGRAM_MODULE}},
+         cubin, size, false);
 }
 
 static unsigned section_of(const char *kernel)
@@ -79,9 +86,17 @@ static void launched(const char *kernel, uint64_t grid_id, int device, bool inte
     static _Atomic int internal_count;
     if (internal && internal_count++ % 2 && fake_setting("FAKE_LOSE_EVENTS", 0))
         return;
-    tell((CUDBGEvent){CUDBG_EVENT_KERNEL_READY, .cases.kernelReady = {
-        .dev = device, .tid = gettid(), .gridId = grid_id, .module = internal ? SYSTEM_MODULE : PROGRAM_MODULE, .functionEntry = CODE_BASE + section_of(kernel),
-        .gridDim = {1, 1, 1}, .blockDim = {512, 1, 1}, .type = internal ? CUDBG_KNL_TYPE_SYSTEM : CUDBG_KNL_TYPE_APPLICATION}}, "", 0, same_text(kernel, "fault"));
+    tell((CUDBGEvent){CUDBG_EVENT_KERNEL_READY,
+                      .cases.kernelReady = {.dev = device,
+                                            .tid = gettid(),
+                                            .gridId = grid_id,
+                                            .module = internal ? SYSTEM_MODULE : PROGRAM_MODULE,
+                                            .functionEntry = CODE_BASE + section_of(kernel),
+                                            .gridDim = {1, 1, 1},
+                                            .blockDim = {512, 1, 1},
+                                            .type = internal ? CUDBG_KNL_TYPE_SYSTEM
+                                                             : CUDBG_KNL_TYPE_APPLICATION}},
+         "", 0, same_text(kernel, "fault"));
 }
 
 void fake_debugger_attach(void)
@@ -97,8 +112,15 @@ void fake_debugger_attach(void)
     fake_observer = &observer;
     read_whole_file(SYSTEM_KERNELS, &system_image);
     tell((CUDBGEvent){CUDBG_EVENT_CTX_CREATE}, "", 0, false);
-    tell((CUDBGEvent){CUDBG_EVENT_ELF_IMAGE_LOADED, .cases.elfImageLoaded = {.module = SYSTEM_MODULE, .size = system_image.length, .handle = SYSTEM_MODULE, .properties = CUDBG_ELF_IMAGE_PROPERTIES_SYSTEM}}, "", 0, false);
-    tell((CUDBGEvent){CUDBG_EVENT_FUNCTIONS_LOADED, .cases.functionsLoaded = {.module = SYSTEM_MODULE, .count = 2}}, "", 0, false);
+    tell((CUDBGEvent){CUDBG_EVENT_ELF_IMAGE_LOADED,
+                      .cases.elfImageLoaded = {.module = SYSTEM_MODULE,
+                                               .size = system_image.length,
+                                               .handle = SYSTEM_MODULE,
+                                               .properties = CUDBG_ELF_IMAGE_PROPERTIES_SYSTEM}},
+         "", 0, false);
+    tell((CUDBGEvent){CUDBG_EVENT_FUNCTIONS_LOADED,
+                      .cases.functionsLoaded = {.module = SYSTEM_MODULE, .count = 2}},
+         "", 0, false);
 }
 
 // Faults stay hidden until the debugger has gone.
@@ -163,18 +185,22 @@ static CUDBGResult acknowledge(void)
     return CUDBG_SUCCESS;
 }
 
-static CUDBGResult get_image(uint32_t device, uint64_t handle, CUDBGElfImageType type, void *image, uint64_t size)
+static CUDBGResult get_image(uint32_t device, uint64_t handle, CUDBGElfImageType type, void *image,
+                             uint64_t size)
 {
     (void)device, (void)type;
     memcpy(image, handle == SYSTEM_MODULE ? system_image.data : packet.image, size);
     return CUDBG_SUCCESS;
 }
 
-static CUDBGResult get_functions(uint32_t device, uint64_t module, CUDBGLoadedFunctionInfo *functions, uint32_t first, uint32_t count)
+static CUDBGResult get_functions(uint32_t device, uint64_t module,
+                                 CUDBGLoadedFunctionInfo *functions, uint32_t first, uint32_t count)
 {
     (void)device, (void)module, (void)first, (void)count;
-    functions[0] = (CUDBGLoadedFunctionInfo){section_of("memset32"), CODE_BASE + section_of("memset32")};
-    functions[1] = (CUDBGLoadedFunctionInfo){section_of("memset8"), CODE_BASE + section_of("memset8")};
+    functions[0] =
+        (CUDBGLoadedFunctionInfo){section_of("memset32"), CODE_BASE + section_of("memset32")};
+    functions[1] =
+        (CUDBGLoadedFunctionInfo){section_of("memset8"), CODE_BASE + section_of("memset8")};
     return CUDBG_SUCCESS;
 }
 
@@ -218,9 +244,18 @@ CUDBGResult cudbgGetAPIVersion(uint32_t *major, uint32_t *minor, uint32_t *revis
 CUDBGResult cudbgGetAPI(uint32_t major, uint32_t minor, uint32_t revision, CUDBGAPI *api)
 {
     static const struct CUDBGAPI_st table = {
-        .initialize = initialize, .finalize = succeed, .setNotifyNewEventCallback = set_callback, .setKernelLaunchNotificationMode = (void *)succeed,
-        .getNextEvent = next_event, .acknowledgeSyncEvents = acknowledge, .getElfImageByHandle = get_image, .getLoadedFunctionInfo = get_functions,
-        .requestCleanupOnDetach = request_cleanup, .suspendDevice = suspend, .resumeDevice = (void *)succeed, .readDeviceExceptionState = read_exceptions,
+        .initialize = initialize,
+        .finalize = succeed,
+        .setNotifyNewEventCallback = set_callback,
+        .setKernelLaunchNotificationMode = (void *)succeed,
+        .getNextEvent = next_event,
+        .acknowledgeSyncEvents = acknowledge,
+        .getElfImageByHandle = get_image,
+        .getLoadedFunctionInfo = get_functions,
+        .requestCleanupOnDetach = request_cleanup,
+        .suspendDevice = suspend,
+        .resumeDevice = (void *)succeed,
+        .readDeviceExceptionState = read_exceptions,
     };
     (void)major, (void)minor, (void)revision;
     *api = &table;

@@ -2,6 +2,8 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,11 +96,13 @@ static void shut_driver_down(void)
                      : NULL;
     if (!file)
         return;
-    fprintf(file,
-            "{\"internal\": %d, \"markers\": %d, \"markers_on_busy_gpu\": %d, \"detaches\": %d, "
-            "\"detaches_on_busy_gpu\": %d, \"broken_captures\": %d, \"kernels_while_debugged\": %d}\n",
-            fake_truth.internal, fake_truth.markers, fake_truth.markers_on_busy_gpu,
-            fake_truth.detaches, fake_truth.detaches_on_busy_gpu, fake_truth.broken_captures, fake_truth.kernels_while_debugged);
+    fprintf(
+        file,
+        "{\"internal\": %d, \"markers\": %d, \"markers_on_busy_gpu\": %d, \"detaches\": %d, "
+        "\"detaches_on_busy_gpu\": %d, \"broken_captures\": %d, \"kernels_while_debugged\": %d}\n",
+        fake_truth.internal, fake_truth.markers, fake_truth.markers_on_busy_gpu,
+        fake_truth.detaches, fake_truth.detaches_on_busy_gpu, fake_truth.broken_captures,
+        fake_truth.kernels_while_debugged);
     fclose(file);
 }
 
@@ -108,12 +112,17 @@ CUresult cuInit(unsigned flags)
     enter(__func__);
     if (initialised_by)
         return initialised_by == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+    const char *device_file = getenv("FAKE_OPEN");
+    if (device_file)
+        open(device_file, O_RDWR);
     if (fake_setting("FAKE_INIT_RESULT", 0))
         return fake_setting("FAKE_INIT_RESULT", 0);
     initialised_by = getpid();
     is_quick = !getenv("FAKE_HANG");
     atexit(shut_driver_down);
+    int error = errno;
     fake_debugger_attach();
+    errno = error;
     return CUDA_SUCCESS;
 }
 
@@ -506,7 +515,8 @@ CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuu
         ROW(cuCtxCreate_v2),
         ROW(cuCtxCreate_v4),
         ROW(cuCtxDestroy_v2),
-        ROW(cuCtxSetCurrent), ROW(cuCtxGetCurrent),
+        ROW(cuCtxSetCurrent),
+        ROW(cuCtxGetCurrent),
         ROW(cuCtxSynchronize),
         ROW(cuStreamCreate),
         ROW(cuStreamBeginCapture_v2),

@@ -4,13 +4,15 @@
 //   FAKE_GPUS, FAKE_VERSION, FAKE_INIT_RESULT, FAKE_VERSION_RESULT
 //   FAKE_CONTEXT_LAUNCHES   internal launches in each context's creation
 //   FAKE_CONTEXT_MS         how long that takes
+//   FAKE_OPEN               a device file that cuInit opens
 //   FAKE_HANG               a function that never returns
 //   FAKE_NO_MARKER_IMAGE    loading the marker fails
 //   FAKE_TRUTH              a file for the true counts, written at exit
 //   FAKE_LOSE_EVENTS        the debugger misses every second internal launch
 //   FAKE_DEBUGGER_MAJOR, FAKE_SUSPEND_HANGS
 //
-// A kernel named "spin" keeps the GPU busy until the next copy from the host. One named "fault" faults.
+// A kernel named "spin" keeps the GPU busy until the next copy from the host. One named "fault"
+// faults.
 #pragma once
 
 #include <stdatomic.h>

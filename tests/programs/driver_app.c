@@ -85,18 +85,23 @@ static CUresult make_kernel(struct state *state, const char *name)
                ?: api.cuModuleGetFunction(&state->kernel, module, name);
 }
 
+enum modules { EAGERLY, LINKED_ONLY, LAZILY };
+
 // `text` is ADDRESS,SIZE,PATH: a library and its .nvFatBinSegment. Loads each module, as under
 // EAGER.
-static CUresult load_embedded(struct state *state, const char *text, bool eagerly)
+static CUresult load_embedded(struct state *state, const char *text, enum modules which)
 {
     char *rest;
     struct link_map *map;
     uintptr_t address = strtoul(text, &rest, 16), end = address + strtoul(rest + 1, &rest, 16);
     if (dlinfo(dlopen(rest + 1, RTLD_LAZY), RTLD_DI_LINKMAP, &map) != 0)
         exit(3);
-    for (CUlibrary library; address < end; address += 24) {
-        const void *wrapper = (const void *)(map->l_addr + address);
-        if (eagerly)
+    enum { WRAPPER_SIZE = 24 };
+    for (CUlibrary library; address < end; address += WRAPPER_SIZE) {
+        const uint32_t *wrapper = (const uint32_t *)(map->l_addr + address);
+        if (which == LINKED_ONLY && wrapper[1] != 2) // with -rdc, the runtime loads only version 2
+            continue;
+        if (which != LAZILY)
             api.cuModuleLoadData(&(CUmodule){0}, wrapper);
         else if (api.cuLibraryLoadData(&library, wrapper, NULL, NULL, 0, NULL, NULL, 0) ==
                  CUDA_SUCCESS)
@@ -112,7 +117,7 @@ static CUresult time_launches(const struct state *state, long count)
     for (long i = 0; i < count; i++)
         launch(state, state->kernel, 32);
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-    printf("%.2f\n",
+    printf("{\"launch_ns\": %.2f}\n",
            ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
                (double)count);
     return CUDA_SUCCESS;
@@ -139,8 +144,9 @@ static int take_step(struct state *state, const char *name, const char *text)
     STEP("kernel", make_kernel(state, *text ? text : "work"));
     STEP("cubin",
          !read_whole_file(text, &image) || api.cuModuleLoadData(&(CUmodule){0}, image.data));
-    STEP("eager", load_embedded(state, text, true));
-    STEP("lazy", load_embedded(state, text, false));
+    STEP("eager", load_embedded(state, text, EAGERLY));
+    STEP("linked", load_embedded(state, text, LINKED_ONLY));
+    STEP("lazy", load_embedded(state, text, LAZILY));
     STEP("launch", launch(state, state->kernel, number ?: 32));
     STEP("launch_null", launch(state, NULL, 32));
     STEP("launch_ex", api.cuLaunchKernelEx(&(CUlaunchConfig){5, 1, 1, 64, 1, 1, 0, state->stream},

@@ -78,20 +78,22 @@ static void hold_context()
 int main(int argc, char **argv)
 {
     size_t free_bytes, total_bytes;
-    int status = run_scenario(argc, argv, {
-        {"healthy", [] { store_one<<<1, 1024>>>(new_zeros()); }},
-        {"empty_kernel", [] { add_for_nothing<<<1, 1024>>>(); }},
-        {"too_many_threads", [] { store_one<<<1, 2048>>>(new_zeros()); }},
-        {"too_many_registers", [] { many_registers<<<1, 1024>>>(new_zeros(160)); }},
-        {"large_frame", [] { large_frame<<<1, 1>>>(new_zeros(), 1); }},
-        {"memory_info", [&] { cudaMemGetInfo(&free_bytes, &total_bytes); }},
-        {"set_device", [] { cudaSetDevice(0); }},
-        {"first_launch_waits", [] { wait_behind(false); }},
-        {"second_launch_does_not", [] { wait_behind(true); }},
-        {"late_variable", change_devices_late},
-        {"global_buffer", [] { global_buffer.memory = new_zeros(); }},
-        {"hold_context", hold_context},
-    });
+    int status = run_scenario(
+        argc, argv,
+        {
+            {"healthy", [] { store_one<<<1, 1024>>>(new_zeros()); }},
+            {"empty_kernel", [] { add_for_nothing<<<1, 1024>>>(); }},
+            {"too_many_threads", [] { store_one<<<1, 2048>>>(new_zeros()); }},
+            {"too_many_registers", [] { many_registers<<<1, 1024>>>(new_zeros(160)); }},
+            {"large_frame", [] { large_frame<<<1, 1>>>(new_zeros(), 1); }},
+            {"memory_info", [&] { cudaMemGetInfo(&free_bytes, &total_bytes); }},
+            {"set_device", [] { cudaSetDevice(0); }},
+            {"first_launch_waits", [] { wait_behind(false); }},
+            {"second_launch_does_not", [] { wait_behind(true); }},
+            {"late_variable", change_devices_late},
+            {"global_buffer", [] { global_buffer.memory = new_zeros(); }},
+            {"hold_context", hold_context},
+        });
     cudaDeviceSynchronize();
     return status;
 }
