@@ -32,8 +32,7 @@ static int64_t count_in(const json_t *parts, const char *name)
 static int largest_change_first(const void *a, const void *b)
 {
     const struct part_change *first = a, *second = b;
-    return COMPARE(labs(second->new - second->old), labs(first->new - first->old))
-               ?: strverscmp(first->name, second->name);
+    return COMPARE(labs(second->new - second->old), labs(first->new - first->old)) ?: COMPARE(second->new - second->old, first->new - first->old) ?: strverscmp(first->name, second->name);
 }
 
 static json_t *part_json(const struct part_change *part, const json_t *old, const json_t *new)

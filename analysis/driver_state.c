@@ -40,6 +40,12 @@ const struct call *runtime_gave_up(const struct process *process)
     return api && !ends_with(api, "GetVersion") ? first : NULL;
 }
 
+bool tried_to_use_cuda(const struct process *process)
+{
+    return looked_for_cuda(process) && (process->init || process->failures.count || process->contexts.count || !driver_library(process) ||
+                                        runtime_gave_up(process) || bypassing_library(process));
+}
+
 static bool lists_folder_of(const char *list, const char *path)
 {
     size_t folder = file_name(path) - path - 1;

@@ -11,6 +11,9 @@ bool uses_stub(const struct process *process);
 bool has_initialised_nvml(const struct process *process);
 bool has_initialised_cuda(const struct process *process);
 
+// Loading a driver that works, as `import torch` may, is not yet using it.
+bool tried_to_use_cuda(const struct process *process);
+
 // The runtime was called, and gave up before cuInit. Gives that call, or NULL.
 const struct call *runtime_gave_up(const struct process *process);
 

@@ -1,5 +1,6 @@
 #include "analysis/walk.h"
 
+#include "analysis/driver_state.h"
 #include "analysis/status.h"
 #include "trace/reader.h"
 
@@ -72,7 +73,7 @@ static void take_file(struct walking *walking, size_t file, bool even_if_idle)
     struct process *process = load_selected(walking->walk, walking->walk->run.files.items[file]);
     if (process) {
         const char *rank = format("%ld", process->rank);
-        bool active = looked_for_cuda(process);
+        bool active = tried_to_use_cuda(process);
         if (active)
             json_object_set_new(walking->ranks, rank, json_true());
         if (active || even_if_idle) {

@@ -103,7 +103,7 @@ def host(rounds: int) -> None:
         command = [*FAKE_APP, f"time_launches:{launches}", "system:grep VmHWM /proc/$PPID/status"]
         peak = subprocess.run(
             command, env=variables, capture_output=True, text=True
-        ).stdout.split()[-2]
+        ).stdout.split()[1]
         size = sum(path.stat().st_size for path in Path(f"size{launches}").rglob("*.jsonl"))
         print(f"  {launches:>10} launches: trace {size // 1024} KiB, process {peak} KiB")
 

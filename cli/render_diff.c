@@ -4,16 +4,35 @@
 
 enum { MOST_PARTS = 12 };
 
+// "+1", if that and its name are all that a part has to say; else NULL.
+static const char *bare_change(const json_t *part)
+{
+    const char *change = format("%+ld", number_of(part, "new") - number_of(part, "old"));
+    return part && same_text(text_of(part, "text"), join(change, " ", text_of(part, "name"))) ? change : NULL;
+}
+
+// One line for the next part, or for a row of parts that changed by the same amount.
+static const char *take_parts(const json_t *parts, size_t *next)
+{
+    const json_t *first = json_array_get(parts, *next);
+    text_list names = {0};
+    do
+        APPEND(names, text_of(json_array_get(parts, (*next)++), "name"));
+    while (bare_change(first) && same_text(bare_change(first), bare_change(json_array_get(parts, *next))));
+    return names.count == 1 ? text_of(first, "text") : format("%s each: %s", bare_change(first), join_some(&names, MOST_PARTS));
+}
+
 void render_changes(const json_t *changes, int indent, size_t most)
 {
     each_element(change, changes)
     {
         const json_t *parts = json_object_get(change, "parts");
         styled(indent ? PLAIN : BOLD, "%*s%s", indent, "", text_of(change, "text"));
-        each_element(part, parts) if (part_index < most)
-            line("%*s  %s", indent, "", text_of(part, "text"));
-        if (json_array_size(parts) > most)
-            line("%*s  and %zu more: --json", indent, "", json_array_size(parts) - most);
+        size_t next = 0;
+        for (size_t lines = 0; next < json_array_size(parts) && lines < most; lines++)
+            line("%*s  %s", indent, "", take_parts(parts, &next));
+        if (next < json_array_size(parts))
+            line("%*s  and %zu more: --json", indent, "", json_array_size(parts) - next);
     }
 }
 

@@ -105,10 +105,10 @@ static struct kernel_needs needs_of(const struct call *call)
     int values[COUNT_OF(attributes)] = {0};
     OWN_WORK;
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
-        if (driver.function_attribute(&values[i], attributes[i], (CUfunction)call_subject(call)) !=
-            CUDA_SUCCESS)
-            driver.kernel_attribute(&values[i], attributes[i], (CUkernel)call_subject(call),
-                                    call->device);
+        if (is_library_kernel((const void *)call_subject(call)))
+            driver.kernel_attribute(&values[i], attributes[i], (CUkernel)call_subject(call), call->device);
+        else
+            driver.function_attribute(&values[i], attributes[i], (CUfunction)call_subject(call));
     return (struct kernel_needs){values[0], values[1], values[2]};
 }
 

@@ -75,6 +75,8 @@ static inline __attribute__((always_inline)) void call_driver(struct thread *thr
 
     if (kind == CALL_UNLOAD)
         kernel_generation++;
+    else if (kind == CALL_GET_KERNEL && !call->result)
+        note_library_kernel(*(CUkernel *)call->arguments[0]);
     else if (kind == CALL_LAUNCH_MULTI_DEVICE)
         counter_note_unwrapped(call->entry->name);
     else if (kind == CALL_BEGIN_CAPTURE

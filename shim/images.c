@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "shim/driver.h"
+#include "shim/kernels.h"
 #include "shim/loader.h"
 #include "shim/log.h"
 #include "shim/objects.h"
@@ -58,6 +59,11 @@ static bool is_load(const struct call *call)
     return call->entry->kind == CALL_LOAD_IMAGE || call->entry->kind == CALL_LOAD_FILE;
 }
 
+static bool names_its_module(const struct call *call)
+{
+    return call->entry->kind == CALL_USE_CODE || call->entry->kind == CALL_GET_KERNEL;
+}
+
 struct code_origin find_code_origin(const struct call *call)
 {
     struct code_origin origin = {0};
@@ -68,13 +74,13 @@ struct code_origin find_code_origin(const struct call *call)
         origin.handle = call->result ? NULL : *(void **)call->arguments[0];
         if (origin.handle && call->entry->kind == CALL_LOAD_IMAGE && !object_at(subject, &holder))
             origin.saved_as = save_image(subject);
-    } else if (call->entry->kind == CALL_USE_CODE) {
+    } else if (names_its_module(call)) {
         origin.handle = subject;
     } else if (call->loaded_module &&
                (call->entry->kind == CALL_USE_KERNEL || call->entry->traits & KERNEL)) {
         OWN_WORK;
         CUlibrary library;
-        if (subject && driver.kernel_library(&library, (CUkernel)subject) == CUDA_SUCCESS)
+        if (is_library_kernel(subject) && driver.kernel_library(&library, (CUkernel)subject) == CUDA_SUCCESS)
             origin.handle = library;
     }
     return origin;
@@ -91,7 +97,7 @@ void put_code_origin(struct buffer *out, const struct call *call, const struct c
     if (call->entry->kind == CALL_LOAD_IMAGE)
         put_address(out, "image", call_subject(call));
     // cuModuleGetFunction and the like take the name after the module.
-    if (call->entry->kind == CALL_USE_CODE && call->result == CUDA_ERROR_NO_BINARY_FOR_GPU &&
+    if (names_its_module(call) && call->result == CUDA_ERROR_NO_BINARY_FOR_GPU &&
         call->entry->subject >= 0 && strcmp(call->entry->name, "cuLibraryGetModule") != 0)
         put_text(out, "symbol", (const char *)call->arguments[call->entry->subject + 1]);
     if (call->entry->kind == CALL_LOAD_FILE)

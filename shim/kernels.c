@@ -21,6 +21,24 @@ static struct function *functions[NAME_BUCKETS];
 static uint64_t last_id, recorded_graph_launches;
 HOT _Atomic unsigned kernel_generation;
 
+// One bit for each hash. A collision only costs the failed question.
+static _Atomic uint64_t library_kernels[1 << 12];
+
+static uint64_t spread(const void *handle)
+{
+    return (uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40;
+}
+
+void note_library_kernel(CUkernel kernel)
+{
+    library_kernels[spread(kernel) / 64 % COUNT_OF(library_kernels)] |= UINT64_C(1) << spread(kernel) % 64;
+}
+
+bool is_library_kernel(const void *handle)
+{
+    return library_kernels[spread(handle) / 64 % COUNT_OF(library_kernels)] >> spread(handle) % 64 & 1;
+}
+
 static struct function *function_named(const char *name)
 {
     HOLD(&names_lock);
@@ -45,9 +63,10 @@ static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *ca
     KEEP_ERRNO;
     OWN_WORK;
     const char *name = NULL;
-    if (handle && driver.kernel_name(&name, (CUkernel)handle) != CUDA_SUCCESS &&
-        driver.function_name(&name, handle) != CUDA_SUCCESS)
-        name = NULL;
+    bool as_kernel = is_library_kernel(handle);
+    for (int tries = 0; handle && !name && tries < 2; tries++, as_kernel = !as_kernel)
+        if ((as_kernel ? driver.kernel_name(&name, (CUkernel)handle) : driver.function_name(&name, handle)) != CUDA_SUCCESS)
+            name = NULL;
     struct function *function = function_named(name);
     if (!function)
         return NULL;
@@ -74,7 +93,7 @@ struct tally *look_up_tally(struct thread *thread, CUfunction handle)
         memset(cache->sets, 0, sizeof cache->sets);
     }
     struct cached_handle *set =
-        cache->sets[((uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40) % CACHE_SETS];
+        cache->sets[spread(handle) % CACHE_SETS];
     thread->last_kernel = handle;
     int way = 0;
     for (; way < CACHE_WAYS && set[way].tally; way++)

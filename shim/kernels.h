@@ -19,6 +19,11 @@ struct tally {
 // Rises when a module is unloaded, because its handles may come back as other kernels.
 extern _Atomic unsigned kernel_generation;
 
+// A launch takes either a CUkernel or a CUfunction. Asking the driver which would fail for one of
+// them, and tools such as compute-sanitizer report that against the program.
+void note_library_kernel(CUkernel kernel);
+bool is_library_kernel(const void *handle);
+
 struct tally *look_up_tally(struct thread *thread, CUfunction handle);
 
 // This thread's counters for a kernel, or NULL if memory ran out. `handle` may be NULL.

@@ -16,6 +16,7 @@
 #include "shim/gaps.h"
 #include "shim/helper.h"
 #include "shim/images.h"
+#include "shim/kernels.h"
 #include "shim/log.h"
 #include "shim/objects.h"
 #include "shim/record.h"
@@ -289,7 +290,7 @@ void names_before_call(struct call *call)
     call->id = next_call_id();
     self.depth++;
     set_calling(self.thread, call->entry);
-    if (call->entry->traits & KERNEL && call_subject(call))
+    if (call->entry->traits & KERNEL && is_library_kernel((const void *)call_subject(call)))
         driver.kernel_function(&function, (CUkernel)call_subject(call));
     self.depth--;
     names_collect(call);

@@ -12,6 +12,7 @@
 #include "shim/log.h"
 #include "shim/marker.h"
 #include "shim/names.h"
+#include "shim/objects.h"
 #include "shim/record.h"
 #include "shim/threads.h"
 #include "shim/watcher.h"
@@ -198,7 +199,9 @@ static bool other_tool_is_attached(void)
 {
     const char *library = getenv("CUDA_INJECTION64_PATH");
     const uint32_t *debugger = driver_symbol("cudbgIpcFlag");
-    return (library && *library) || (debugger && *debugger);
+    // Nsight Compute comes in through a preload of its own, and sets this for it.
+    return (library && *library) || (debugger && *debugger) || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+           object_named("libcuda-injection", &(struct object){0});
 }
 
 void window_before_init(const struct call *call)

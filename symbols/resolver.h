@@ -39,9 +39,14 @@ const json_t *resolve_image(struct resolver *resolver, const struct binary_id *b
 const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary,
                                   uint64_t image, const char *symbol);
 
+struct needed_library {
+    const char *name; // as the binary asks for it
+    const struct binary_id *file;
+};
+typedef LIST(struct needed_library) binary_list;
+
 // The headers whose code runs in a binary's static constructors, or calls the libraries in
 // `needed`.
-typedef LIST(const struct binary_id) binary_list;
 const json_t *resolve_host_code(struct resolver *resolver, const struct binary_id *binary,
                                 const binary_list *needed);
 

@@ -12,6 +12,7 @@ SUBJECT_TYPES = {
     "LOAD_IMAGE": r"const void \*",
     "LOAD_FILE": r"const char \*",
     "USE_CODE": "CU(module|library) ",
+    "GET_KERNEL": "CUlibrary ",
     "USE_KERNEL": "CU(kernel|function) ",
     "ALLOCATE": "size_t ",
     "LAUNCH": "CUfunction ",

@@ -11,8 +11,8 @@
 enum { MAX_DEPTH = 4 };
 
 struct folder {
-    const char *path, *run, *job;
-    int64_t started, size;
+    const char *path, *run, *job, *host;
+    int64_t started, size, pid, parent;
     text_list files, claimed_ranks;
 };
 
@@ -24,6 +24,9 @@ static bool read_identity(enum record_kind kind, const json_t *header, void *dat
     struct folder *folder = data;
     folder->run = text_of(header, "run") ?: "";
     folder->job = text_of(header, "job");
+    folder->host = text_of(header, "host");
+    folder->pid = number_of(header, "pid");
+    folder->parent = number_of(header, "parent");
     folder->size = number_of(header, "size");
     folder->started = number_of(header, "started_us");
     return false;
@@ -88,7 +91,9 @@ static int newest_first(const void *a, const void *b)
 
 static bool same_run(const struct folder *a, const struct folder *b)
 {
-    return same_text(a->run, b->run) || (a->job && same_text(a->job, b->job));
+    // A launcher such as torchrun can leave a trace of its own, outside the job's folder.
+    bool launched_it = b->size > 1 && a->size <= 1 && a->pid == b->parent && same_text(a->host, b->host);
+    return same_text(a->run, b->run) || (a->job && same_text(a->job, b->job)) || launched_it;
 }
 
 // Jobs with no id share a name. Two folders that both hold a rank are then two runs.

@@ -13,7 +13,7 @@ def test_nine_files_eager(trace):
     run = trace(NINE, **EAGER)
     assert run.stderr.count("on GPU 0 during cuDevicePrimaryCtxRetain") == 9
     assert run.process["contexts"][0]["internal_launches"] == 9
-    assert "started by cudaMalloc in main (app.cu:10)" in run.text()
+    assert "started by cudaMalloc in main (app.cu:11)" in run.text()
     assert len(internal_launches_by_cuda_gdb(NINE, **EAGER)) == 9
 
 

@@ -41,7 +41,7 @@ def test_under_another_tool(tmp_path, tool):
     command = [*tool, PROGRAMS / "counting", "launch_variants"]
     plain = run(*command, cwd=tmp_path)
     traced = run(CTXTRACE, "run", "-o", "out", "--", *command, cwd=tmp_path)
-    assert traced.returncode == plain.returncode
+    assert traced.returncode == plain.returncode, traced.stdout + traced.stderr
     assert "19" in traced.stdout.splitlines()
     assert traced.stdout.count("count") == plain.stdout.count("count")
     assert "ctxtrace_marker" not in traced.stdout

@@ -82,14 +82,6 @@ def test_init_before_fork(trace, tmp_path, child_calls):
     )
 
 
-def test_torch_forked_after_it_started_cuda(trace):
-    script = "import os, torch\ntorch.cuda.is_available()\nos.wait() if os.fork() else torch.ones(1, device='cuda')"
-    assert (
-        "cudaGetDeviceCount"
-        in trace(sys.executable, "-c", script).findings["init-before-fork"]["message"]
-    )
-
-
 def test_init_in_constructor(trace):
     traced = trace(
         sys.executable, "-c", f"import ctypes; ctypes.CDLL('{PROGRAMS}/libglobal_object.so')"

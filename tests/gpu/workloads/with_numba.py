@@ -1,6 +1,8 @@
 import numpy
 from numba import cuda
 
+numpy.row_stack = numpy.vstack  # numba-cuda still wants this name, which NumPy 2.5 dropped
+
 
 @cuda.jit
 def double(values):
