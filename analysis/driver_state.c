@@ -42,8 +42,9 @@ const struct call *runtime_gave_up(const struct process *process)
 
 bool tried_to_use_cuda(const struct process *process)
 {
-    return looked_for_cuda(process) && (process->init || process->failures.count || process->contexts.count || !driver_library(process) ||
-                                        runtime_gave_up(process) || bypassing_library(process));
+    return looked_for_cuda(process) &&
+           (process->init || process->failures.count || process->contexts.count ||
+            !driver_library(process) || runtime_gave_up(process) || bypassing_library(process));
 }
 
 static bool lists_folder_of(const char *list, const char *path)

@@ -143,14 +143,14 @@ static void add_host_code(const struct process *process, struct header_costs *co
     binary_list needed = {0};
     each(other, process->libraries)
         if (is_optional(other, library))
-            *APPEND(needed, NEW(struct needed_library)) = (struct needed_library){library_name(other), &other->file};
+            *APPEND(needed, NEW(struct needed_library)) =
+                (struct needed_library){library_name(other), &other->file};
     const json_t *code = resolve_host_code(process->resolver, &library->file, &needed);
     add_constructors(process, costs, library, json_object_get(code, "constructors"));
     each(other, process->libraries)
         if (is_optional(other, library))
-            add_library(
-                process, costs, other,
-                json_object_get(json_object_get(code, "libraries"), library_name(other)));
+            add_library(process, costs, other,
+                        json_object_get(json_object_get(code, "libraries"), library_name(other)));
 }
 
 // Someone else's library may come with debug information, but its headers are not the user's to

@@ -14,8 +14,8 @@ struct walk {
     json_t *skipped, *untraced, *unfinished;
 };
 
-// The process is released when `visit` returns. Shells, launchers and others that never tried to use
-// CUDA are left out, unless nothing else stands for their rank or for the run. Returns how many it
-// visited.
+// The process is released when `visit` returns. Shells, launchers and others that never tried to
+// use CUDA are left out, unless nothing else stands for their rank or for the run. Returns how many
+// it visited.
 size_t walk_run(struct walk *walk, void (*visit)(struct process *process, void *data), void *data);
 void release_walk(struct walk *walk);

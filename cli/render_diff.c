@@ -8,7 +8,9 @@ enum { MOST_PARTS = 12 };
 static const char *bare_change(const json_t *part)
 {
     const char *change = format("%+ld", number_of(part, "new") - number_of(part, "old"));
-    return part && same_text(text_of(part, "text"), join(change, " ", text_of(part, "name"))) ? change : NULL;
+    return part && same_text(text_of(part, "text"), join(change, " ", text_of(part, "name")))
+               ? change
+               : NULL;
 }
 
 // One line for the next part, or for a row of parts that changed by the same amount.
@@ -18,8 +20,11 @@ static const char *take_parts(const json_t *parts, size_t *next)
     text_list names = {0};
     do
         APPEND(names, text_of(json_array_get(parts, (*next)++), "name"));
-    while (bare_change(first) && same_text(bare_change(first), bare_change(json_array_get(parts, *next))));
-    return names.count == 1 ? text_of(first, "text") : format("%s each: %s", bare_change(first), join_some(&names, MOST_PARTS));
+    while (bare_change(first) &&
+           same_text(bare_change(first), bare_change(json_array_get(parts, *next))));
+    return names.count == 1
+               ? text_of(first, "text")
+               : format("%s each: %s", bare_change(first), join_some(&names, MOST_PARTS));
 }
 
 void render_changes(const json_t *changes, int indent, size_t most)

@@ -33,7 +33,7 @@ enum call_trait {
     X(LOAD_FILE, "load", RARE)  /* the path */                                   \
     X(UNLOAD, "other", QUIET | INERT)                                            \
     X(USE_CODE, "use", QUIET)   /* the module or library */                      \
-    X(GET_KERNEL, "use", QUIET) /* the library */ \
+    X(GET_KERNEL, "use", QUIET) /* the library */                                \
     X(USE_KERNEL, "use", QUIET) /* the kernel */                                 \
     X(ALLOCATE, "allocate", 0)  /* the size */                                   \
     X(MEMSET, "memset", OPERATION | QUEUES)                                      \

@@ -106,7 +106,8 @@ static struct kernel_needs needs_of(const struct call *call)
     OWN_WORK;
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         if (is_library_kernel((const void *)call_subject(call)))
-            driver.kernel_attribute(&values[i], attributes[i], (CUkernel)call_subject(call), call->device);
+            driver.kernel_attribute(&values[i], attributes[i], (CUkernel)call_subject(call),
+                                    call->device);
         else
             driver.function_attribute(&values[i], attributes[i], (CUfunction)call_subject(call));
     return (struct kernel_needs){values[0], values[1], values[2]};

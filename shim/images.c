@@ -80,7 +80,8 @@ struct code_origin find_code_origin(const struct call *call)
                (call->entry->kind == CALL_USE_KERNEL || call->entry->traits & KERNEL)) {
         OWN_WORK;
         CUlibrary library;
-        if (is_library_kernel(subject) && driver.kernel_library(&library, (CUkernel)subject) == CUDA_SUCCESS)
+        if (is_library_kernel(subject) &&
+            driver.kernel_library(&library, (CUkernel)subject) == CUDA_SUCCESS)
             origin.handle = library;
     }
     return origin;

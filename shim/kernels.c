@@ -31,12 +31,14 @@ static uint64_t spread(const void *handle)
 
 void note_library_kernel(CUkernel kernel)
 {
-    library_kernels[spread(kernel) / 64 % COUNT_OF(library_kernels)] |= UINT64_C(1) << spread(kernel) % 64;
+    library_kernels[spread(kernel) / 64 % COUNT_OF(library_kernels)] |= UINT64_C(1)
+                                                                        << spread(kernel) % 64;
 }
 
 bool is_library_kernel(const void *handle)
 {
-    return library_kernels[spread(handle) / 64 % COUNT_OF(library_kernels)] >> spread(handle) % 64 & 1;
+    return library_kernels[spread(handle) / 64 % COUNT_OF(library_kernels)] >> spread(handle) % 64 &
+           1;
 }
 
 static struct function *function_named(const char *name)
@@ -65,7 +67,8 @@ static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *ca
     const char *name = NULL;
     bool as_kernel = is_library_kernel(handle);
     for (int tries = 0; handle && !name && tries < 2; tries++, as_kernel = !as_kernel)
-        if ((as_kernel ? driver.kernel_name(&name, (CUkernel)handle) : driver.function_name(&name, handle)) != CUDA_SUCCESS)
+        if ((as_kernel ? driver.kernel_name(&name, (CUkernel)handle)
+                       : driver.function_name(&name, handle)) != CUDA_SUCCESS)
             name = NULL;
     struct function *function = function_named(name);
     if (!function)
@@ -92,8 +95,7 @@ struct tally *look_up_tally(struct thread *thread, CUfunction handle)
         thread->kernel_generation = current;
         memset(cache->sets, 0, sizeof cache->sets);
     }
-    struct cached_handle *set =
-        cache->sets[spread(handle) % CACHE_SETS];
+    struct cached_handle *set = cache->sets[spread(handle) % CACHE_SETS];
     thread->last_kernel = handle;
     int way = 0;
     for (; way < CACHE_WAYS && set[way].tally; way++)

@@ -200,7 +200,8 @@ static bool other_tool_is_attached(void)
     const char *library = getenv("CUDA_INJECTION64_PATH");
     const uint32_t *debugger = driver_symbol("cudbgIpcFlag");
     // Nsight Compute comes in through a preload of its own, and sets this for it.
-    return (library && *library) || (debugger && *debugger) || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+    return (library && *library) || (debugger && *debugger) ||
+           getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
            object_named("libcuda-injection", &(struct object){0});
 }
 

@@ -124,17 +124,20 @@ static void add_provider(struct import_search *search, struct map *imports,
 // A versioned import names its library, so that library need not be on this machine.
 static const char *library_of_import(const struct binary *binary, size_t index)
 {
-    struct section versions = binary_section(binary, ".gnu.version"), needs = binary_section(binary, ".gnu.version_r");
+    struct section versions = binary_section(binary, ".gnu.version"),
+                   needs = binary_section(binary, ".gnu.version_r");
     struct symbol_table symbols = symbol_table_of(binary->elf, SHT_DYNSYM);
     Elf64_Half version;
     Elf64_Verneed need = {.vn_next = 1};
     if ((index + 1) * sizeof version > versions.size)
         return NULL;
     memcpy(&version, versions.data + index * sizeof version, sizeof version);
-    for (size_t offset = 0; need.vn_next && offset + sizeof need <= needs.size; offset += need.vn_next) {
+    for (size_t offset = 0; need.vn_next && offset + sizeof need <= needs.size;
+         offset += need.vn_next) {
         Elf64_Vernaux entry = {.vna_next = 1};
         memcpy(&need, needs.data + offset, sizeof need);
-        for (size_t at = offset + need.vn_aux; entry.vna_next && at + sizeof entry <= needs.size; at += entry.vna_next) {
+        for (size_t at = offset + need.vn_aux; entry.vna_next && at + sizeof entry <= needs.size;
+             at += entry.vna_next) {
             memcpy(&entry, needs.data + at, sizeof entry);
             if (entry.vna_other == version)
                 return elf_strptr(binary->elf, symbols.names, need.vn_file);
@@ -155,7 +158,8 @@ static json_t *find_library_users(struct binary *binary, const binary_list *need
     for (size_t i = 1; i < symbols.count; i++) {
         if (symbols.entries[i].st_shndx != SHN_UNDEF)
             continue;
-        const char *name = symbol_name(&symbols, &symbols.entries[i]), *library = library_of_import(binary, i);
+        const char *name = symbol_name(&symbols, &symbols.entries[i]),
+                   *library = library_of_import(binary, i);
         if (library)
             *map_text(&search.providers, name) = json_object_get(libraries, library);
         else
@@ -164,7 +168,8 @@ static json_t *find_library_users(struct binary *binary, const binary_list *need
     }
     each(library, *needed)
         if (has_unversioned)
-            add_provider(&search, &imports, library->file, json_object_get(libraries, library->name));
+            add_provider(&search, &imports, library->file,
+                         json_object_get(libraries, library->name));
     if (needed->count)
         each_import_call(binary, note_call, &search);
     return libraries;

@@ -92,7 +92,8 @@ static int newest_first(const void *a, const void *b)
 static bool same_run(const struct folder *a, const struct folder *b)
 {
     // A launcher such as torchrun can leave a trace of its own, outside the job's folder.
-    bool launched_it = b->size > 1 && a->size <= 1 && a->pid == b->parent && same_text(a->host, b->host);
+    bool launched_it =
+        b->size > 1 && a->size <= 1 && a->pid == b->parent && same_text(a->host, b->host);
     return same_text(a->run, b->run) || (a->job && same_text(a->job, b->job)) || launched_it;
 }
 
