@@ -30,6 +30,12 @@ static void render_groups(const struct job *job)
     paragraph();
     for (size_t i = 0; i < job->groups.count && i < MOST_GROUPS; i++) {
         const struct group *group = job->groups.items[i];
+        // A launcher that asks how many GPUs there are is no odd rank.
+        if (i && rank_count(job) && FIRST(group->members)->rank == UNKNOWN) {
+            styled(DIM, "%s, with no rank: %s", members_text(&group->members),
+                   profile_summary(group->profile));
+            continue;
+        }
         styled(i ? YELLOW : BOLD, "%s: %s", members_text(&group->members),
                profile_summary(group->profile));
         json_t *changes = diff_profiles(FIRST(job->groups)->profile, group->profile);

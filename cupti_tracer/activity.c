@@ -152,6 +152,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 
 CUptiResult activities_start(void)
 {
+    stopped = false;
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         cupti.ActivityGetAttribute(attributes[i].attribute, &(size_t){sizeof(size_t)},
                                    &attributes[i].original);

@@ -4,13 +4,17 @@
 #include <stdio.h>
 
 #include "cupti_tracer/activity.h"
+#include "cupti_tracer/head_start.h"
 #include "shim/counter.h"
 #include "shim/describe.h"
 #include "shim/images.h"
 #include "shim/record.h"
 
 static CUpti_SubscriberHandle subscriber;
-static _Atomic enum { DETACHED, RECORDING, STOPPED } state;
+static _Atomic enum { DETACHED, SUBSCRIBED, RECORDING, STOPPED } state;
+static CUptiResult subscription;
+static bool bound;
+static char detail[PATH_MAX];
 
 static void on_runtime_call(const CUpti_CallbackData *data)
 {
@@ -89,31 +93,64 @@ static void enable_driver_callbacks(void)
     }
 }
 
-enum cupti_outcome cupti_start(void)
+static void subscribe(void)
 {
-    static char detail[PATH_MAX];
-    OWN_WORK;
-    if (!cupti_bind(detail, sizeof detail)) {
-        record_source("cupti", false, detail);
-        return CUPTI_UNAVAILABLE;
-    }
     CUptiResult result = cupti.Subscribe(&subscriber, on_callback, NULL);
     if (result == CUPTI_SUCCESS && (result = activities_start()) != CUPTI_SUCCESS)
         cupti.Unsubscribe(subscriber);
-    if (result != CUPTI_SUCCESS) {
+    subscription = result;
+    if (result != CUPTI_SUCCESS)
+        return;
+    cupti.EnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                         CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    enable_driver_callbacks();
+    state = SUBSCRIBED;
+}
+
+void cupti_prepare(void)
+{
+    static bool tried;
+    if (tried)
+        return;
+    tried = true;
+    OWN_WORK;
+    bound = cupti_bind(detail, sizeof detail);
+    if (bound)
+        head_start_begin(subscribe);
+}
+
+void cupti_abandon(void)
+{
+    OWN_WORK;
+    head_start_end();
+    if (state == SUBSCRIBED) {
+        state = RECORDING;
+        cupti_stop();
+        cupti_detach();
+    }
+}
+
+enum cupti_outcome cupti_start(void)
+{
+    OWN_WORK;
+    head_start_end();
+    if (!bound && !cupti_bind(detail, sizeof detail)) {
+        record_source("cupti", false, detail);
+        return CUPTI_UNAVAILABLE;
+    }
+    if (state != SUBSCRIBED)
+        subscribe();
+    if (state != SUBSCRIBED) {
         const char *name = "an unknown error";
-        bool held = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-        cupti.GetResultString(result, &name);
+        bool held = subscription == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+        cupti.GetResultString(subscription, &name);
         snprintf(detail, sizeof detail, "%s (%s)",
                  held ? "another tool holds it" : "it would not start", name);
         record_source("cupti", false, detail);
         return held ? CUPTI_HELD_BY_OTHERS : CUPTI_UNAVAILABLE;
     }
     state = RECORDING;
-    cupti.EnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                         CUPTI_CBID_RESOURCE_MODULE_LOADED);
-    enable_driver_callbacks();
     record_source("cupti", true, detail);
     return CUPTI_STARTED;
 }
@@ -158,5 +195,6 @@ void cupti_hand_over(void)
 
 void cupti_reset_in_child(void)
 {
+    head_start_reset_in_child();
     state = DETACHED;
 }

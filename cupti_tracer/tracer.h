@@ -5,7 +5,12 @@
 
 enum cupti_outcome { CUPTI_STARTED, CUPTI_UNAVAILABLE, CUPTI_HELD_BY_OTHERS };
 
-// Records in the trace whether it started, or why not.
+// Before cuInit: subscribing takes milliseconds, which pass unnoticed while the driver starts.
+// cupti_start or cupti_abandon must follow.
+void cupti_prepare(void);
+void cupti_abandon(void);
+
+// After cuInit. Records in the trace whether it started, or why not.
 enum cupti_outcome cupti_start(void);
 bool cupti_is_recording(void);
 

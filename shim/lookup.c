@@ -95,9 +95,22 @@ static void *ask_loader(const struct object *caller, const char *symbol, const c
     return found;
 }
 
+static bool is_shims_handle(const void *handle)
+{
+    return handle != RTLD_DEFAULT && handle != RTLD_NEXT &&
+           ((const struct link_map *)handle)->l_ld == _DYNAMIC;
+}
+
 struct hook_result shim_dlsym(void *handle, const char *name, const void *caller)
 {
     const struct hook_result pass = {.pass_to = NEXT(dlsym)};
+    // A later interposer, such as Nsight Compute's, finds its own handle from the address of a
+    // function that it exports. That address is ours, so the handle stands for whatever follows us.
+    if (is_shims_handle(handle)) {
+        void *found = NEXT(dlsym)(RTLD_NEXT, name);
+        const struct entry_point *wrapped = found && !self.depth ? entry_for_symbol(name) : NULL;
+        return (struct hook_result){.value = wrapped ? wrap(wrapped, found) : found};
+    }
     // RTLD_NEXT depends on the caller, which is an interposer that we are already in front of.
     const struct entry_point *entry = handle == RTLD_NEXT ? NULL : entry_for_symbol(name);
     if (!entry || self.depth)

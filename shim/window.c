@@ -156,6 +156,8 @@ void window_yield_cupti(const char *function)
         cupti_hand_over();
         names_detach(reason);
         window_state = WINDOW_CLOSED;
+    } else {
+        cupti_abandon();
     }
     if (names_were_attached())
         warn("the program wants CUPTI, which the driver withholds after --names; its profile may "
@@ -205,34 +207,53 @@ static bool other_tool_is_attached(void)
            object_named("libcuda-injection", &(struct object){0});
 }
 
+static const char *why_not_cupti(void)
+{
+    return other_tool_is_attached() ? "a profiler or debugger is attached"
+           : cupti_wanted           ? "the program uses CUPTI itself"
+           : !window_is_open() || !config()->window.operations
+               ? "the window closed before CUDA started"
+               : NULL;
+}
+
 void window_before_init(const struct call *call)
 {
     opened_at = opened_at ?: now();
     driver_bind(call->target);
     names_attach(cupti_wanted || other_tool_is_attached());
+    if (!begin_maintenance(0))
+        return;
+    if (!driver_started && !names_were_attached() && !why_not_cupti())
+        cupti_prepare();
+    end_maintenance();
+}
+
+static void start_cupti(void)
+{
+    const char *obstacle = why_not_cupti();
+    if (obstacle) {
+        cupti_abandon();
+        record_source("cupti", false, obstacle);
+        if (other_tool_is_attached())
+            markers_stop(obstacle);
+    } else if (cupti_start() == CUPTI_HELD_BY_OTHERS) {
+        markers_stop("another tool holds CUPTI");
+    }
 }
 
 void window_after_init(const struct call *call)
 {
     if (call->result != CUDA_SUCCESS)
         names_abandon();
-    if (call->result != CUDA_SUCCESS || !begin_maintenance(SECONDS(5)))
+    if (!begin_maintenance(SECONDS(5)))
         return;
-    if (!driver_started) {
+    if (call->result != CUDA_SUCCESS) {
+        cupti_abandon();
+    } else if (!driver_started) {
         OWN_WORK;
         driver_pin();
-        if (names_were_attached()) {
-            // The two exclude each other.
-        } else if (other_tool_is_attached()) {
-            record_source("cupti", false, "a profiler or debugger is attached");
-            markers_stop("a profiler or debugger is attached");
-        } else if (cupti_wanted) {
-            record_source("cupti", false, "the program uses CUPTI itself");
-        } else if (!window_is_open() || !config()->window.operations) {
-            record_source("cupti", false, "the window closed before CUDA started");
-        } else if (cupti_start() == CUPTI_HELD_BY_OTHERS) {
-            markers_stop("another tool holds CUPTI");
-        }
+        if (!names_were_attached()) // the two exclude each other
+            start_cupti();
         driver_started = true;
         // Registered after the driver's own handler, so it runs just before the driver shuts down:
         // any destructor that can still use the GPU has run by then.

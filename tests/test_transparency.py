@@ -88,6 +88,37 @@ def test_lookups_fail_as_they_would(trace, tmp_path):
     assert same_both_ways(trace, build(tmp_path, "app", source)).stdout.count("(nil)") == 5
 
 
+def test_an_interposer_that_hands_out_its_own_handle(fake, tmp_path):
+    """As Nsight Compute does, finding itself by the address of a function that it exports."""
+    source = """int cuInit(int flags) { return puts("interposed") < 0; }
+    int extra = 7;
+    void *driver(void) {
+        Dl_info own;
+        dladdr(dlopen, &own);
+        return dlopen(own.dli_fname, RTLD_NOW);
+    }
+    void *dlopen(const char *name, int flags) {
+        return ((void *(*)(const char *, int))dlsym(RTLD_NEXT, "dlopen"))(name, flags);
+    }"""
+    other = build(tmp_path, "libother.so", source, *SHARED)
+    source = """void *driver(void);
+    int main(void) {
+        printf("%d %p ", *(int *)dlsym(driver(), "extra"), dlsym(driver(), "missing"));
+        return ((int (*)(int))dlsym(driver(), "cuInit"))(0);
+    }"""
+    app = build(tmp_path, "app", source, other)
+    assert same_both_ways(fake, app, preload=other).stdout == "7 (nil) interposed\n"
+
+
+def test_cuda_started_inside_dlopen_still_gets_cupti(fake, tmp_path):
+    """The loader's lock is held throughout, so no other thread can subscribe meanwhile."""
+    source = "__attribute__((constructor)) static void early(void) { start_cuda(); }"
+    plug_in = build(tmp_path, "libplug.so", source, *SHARED)
+    app = build(tmp_path, "app", f'int main(void) {{ return !dlopen("{plug_in}", RTLD_NOW); }}')
+    (source,) = same_both_ways(fake, app).records("source")
+    assert (source["name"], source["working"]) == ("cupti", True)
+
+
 def test_deepbind(fake, tmp_path):
     plug_in = build(
         tmp_path, "libplug.so", "int go(void) { return cuInit(0); }", *SHARED, FAKE / "libcuda.so.1"

@@ -38,8 +38,9 @@ def test_torchrun_singles_out_the_rank_with_an_extra_module(tmp_path):
     result = run(*launcher, workload("ranks")[1], LD_PRELOAD=SHIM, CTXTRACE_OUTPUT=tmp_path)
     assert result.returncode == 0, result.stderr
     print(succeed(CTXTRACE, "report", tmp_path))
-    (usual, _), (odd, changes) = groups_of(tmp_path)
+    (usual, _), (odd, changes), *launcher_itself = groups_of(tmp_path)
     assert (usual, odd) == ("ranks 0-1, 3", "rank 2")
+    assert all(members.startswith("pid") for members, _ in launcher_itself)
     assert "modules" in [change["topic"] for change in changes]
 
 
