@@ -1,7 +1,7 @@
 // The differences between two runs.
 
-const partList = (change) => element("ul", "", change.parts.slice(0, 200).map((part) => element("li", "", part.text)));
-const changeList = (changes) => changes.map((change) => [element("p", "", change.text), partList(change)]);
+const partList = (change, most) => shortList(change.parts.map((part) => part.text), most);
+const changeList = (changes) => element("div", "changes", changes.map((change) => element("div", "", element("p", "", element("b", "", change.text)), partList(change, 2))));
 
 function diffPage(diff) {
   const { old: before, new: after } = diff.internal_launches;
@@ -12,12 +12,13 @@ function diffPage(diff) {
   return [
     element("h1", "", "What changed in CUDA's start-up"),
     element("p", "soft", `${diff.old} → ${diff.new}`),
-    element("div", "tiles", tile(`${known(before)} → ${known(after)}`, "internal launches"),
-      tile(`${known(diff.processes.old)} → ${known(diff.processes.new)}`, "processes"),
+    element("div", "tiles wide", tile(`${known(before)} → ${known(after)}`, "internal launches"),
+      (diff.processes.old !== 1 || diff.processes.new !== 1) && tile(`${known(diff.processes.old)} → ${known(diff.processes.new)}`, "processes"),
       diff.times.map(({ phase, ns }) => tile(`${duration(ns.old / 1e6)} → ${duration(ns.new / 1e6)}`, `${phase}, one run each`))),
     diff.not_comparable.map((text) => card("error", `Not comparable: ${text}`)),
-    !differs && card("good", "No differences."),
-    diff.changes.map((change) => card(tone(change), change.text, partList(change))),
+    diff.unknown.length > 0 && card("note", "Cannot be told", shortList(diff.unknown, 5)),
+    !differs && (diff.unknown.length + diff.not_comparable.length > 0 ? card("note", "No differences in what is known.") : card("good", "No differences.")),
+    diff.changes.map((change) => card(tone(change), change.text, partList(change, 5))),
     outliers(diff.new_outliers, "new"),
     outliers(diff.old_outliers, "old"),
   ];
