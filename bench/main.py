@@ -1,4 +1,4 @@
-"""The benchmarks behind docs/performance.md. The first two suites need a GPU."""
+"""The benchmarks behind docs/performance.md. The first three suites need a GPU."""
 
 import argparse
 import glob
@@ -63,6 +63,13 @@ def small_program(rounds: int) -> None:
         [UNTRACED, SHIM, sample, nsight_systems(3)],
         rounds,
     )
+
+
+def without_cupti(rounds: int) -> None:
+    """Splits the cost between CUPTI and the shim, which with no window works alone."""
+    alone = Variant("ctxtrace, no window", variables=PRELOAD | {"CTXTRACE_WINDOW": "0"})
+    command = [str(BUILD / "bench/small_program"), "launches"]
+    compare("21,000 launches", command, [UNTRACED, SHIM, alone], rounds)
 
 
 def pytorch(rounds: int) -> None:
@@ -131,7 +138,7 @@ def commands(_: int) -> None:
 
 SUITES: dict[str, Callable[[int], None]] = {
     suite.__name__.replace("_", "-"): suite
-    for suite in (small_program, pytorch, import_torch, host, commands)
+    for suite in (small_program, without_cupti, pytorch, import_torch, host, commands)
 }
 
 
