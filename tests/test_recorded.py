@@ -5,7 +5,17 @@ import re
 import shutil
 
 import pytest
-from support import CTXTRACE, RECORDED, ROOT, Run, named_launches, run, succeed, unwrapped, variant_of
+from support import (
+    CTXTRACE,
+    RECORDED,
+    ROOT,
+    Run,
+    named_launches,
+    run,
+    succeed,
+    unwrapped,
+    variant_of,
+)
 
 FAULTY = ROOT / "tests/recorded"
 NINE = RECORDED / "nine-files-eager"
