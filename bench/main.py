@@ -77,11 +77,11 @@ def pytorch(rounds: int) -> None:
     profiled = (
         "import runpy, sys, torch\nwith torch.profiler.profile(): runpy.run_path(sys.argv[2])"
     )
-    profiler = Variant("torch.profiler", [sys.executable, "-c", profiled], rounds=3)
+    profiler = Variant("torch.profiler", [sys.executable, "-c", profiled], rounds=1)
     compare(
         "PyTorch script",
         [sys.executable, script],
-        [UNTRACED, SHIM, NAMES, profiler, nsight_systems(2), cuda_gdb(2)],
+        [UNTRACED, SHIM, NAMES, profiler, nsight_systems(1), cuda_gdb(1)],
         rounds,
     )
     subprocess.run([CTXTRACE, "run", "-o", "torch", sys.executable, script], capture_output=True)
@@ -130,9 +130,14 @@ def commands(_: int) -> None:
     for name, run in runs.items():
         print(f"\n{name}")
         for command in (
-            "report {}", "report --json {}", "report --html page.html {}", "diff {} {}", "check --max-contexts 1 {}",
-            "export --format baseline {}", "export --format perfetto {}",
-        ):  # fmt: skip
+            "report {}",
+            "report --json {}",
+            "report --html page.html {}",
+            "diff {} {}",
+            "check --max-contexts 1 {}",
+            "export --format baseline {}",
+            "export --format perfetto {}",
+        ):
             time_command(command.replace(" {}", ""), command.replace("{}", run).split(), 3)
 
 

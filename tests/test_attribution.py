@@ -152,7 +152,8 @@ def test_diff_needs_no_binary(fake, tmp_path):
     (tmp_path / "libplug.so").unlink()
     text = succeed(CTXTRACE, "diff", old.folder, new.folder)
     assert text.startswith(
-        "+1 internal launch (1 → 2)\n  +1 zero-fill of `scratch` (12 KiB), declared at scratch.hpp:6"
+        "+1 internal launch (1 → 2)\n"
+        "  +1 zero-fill of `scratch` (12 KiB), declared at scratch.hpp:6"
     )
     assert "~ libplug.so is another build" in text
 

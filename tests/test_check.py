@@ -44,7 +44,8 @@ def test_rules_that_need_a_gpu_cannot_pass_without_one(tmp_path):
 
 @without_driver
 def test_the_stand_in_serves_a_program_linked_with_the_driver(tmp_path):
-    source = "int cuInit(int), cuMemAlloc_v2(); int main(int c) { return c > 1 ? cuMemAlloc_v2() : !cuInit(0); }"
+    source = """int cuInit(int), cuMemAlloc_v2();
+    int main(int c) { return c > 1 ? cuMemAlloc_v2() : !cuInit(0); }"""
     app = compile_c(tmp_path, "app", source, "-Wl,-z,now", FAKE / "libcuda.so.1")
     assert check(tmp_path, "--no-init", "--", app)[0] == 1
 

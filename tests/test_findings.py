@@ -1,4 +1,4 @@
-"""Findings that need no GPU, each with a healthy twin. The others are in test_recorded.py and gpu/."""
+"""Findings that need no GPU, each with a healthy twin. test_recorded.py and gpu/ have the rest."""
 
 import shutil
 import sys

@@ -22,10 +22,10 @@ from support import (
     wait_until,
 )
 
-
 GPUS = {"LD_LIBRARY_PATH": FAKE, "FAKE_GPUS": 4}
 LAUNCHERS = {
-    "openmpi": "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo -n",
+    "openmpi": "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader "
+    "--mca oob_tcp_if_include lo -n",
     "mpich": "mpirun.mpich -launcher fork -iface lo -genv UCX_TLS self,sm -n",
 }
 

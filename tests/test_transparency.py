@@ -65,7 +65,10 @@ def test_runpath_and_origin(trace, tmp_path, tags, name):
 
 
 def test_rtld_next_keeps_its_caller(trace, tmp_path):
-    chain = 'int depth(void) { int (*next)(void) = dlsym(RTLD_NEXT, "depth"); return 1 + (next ? next() : 0); }'
+    chain = """int depth(void) {
+        int (*next)(void) = dlsym(RTLD_NEXT, "depth");
+        return 1 + (next ? next() : 0);
+    }"""
     first, second = (build(tmp_path, f"lib{name}.so", chain, *SHARED) for name in "ab")
     app = build(
         tmp_path,
@@ -123,7 +126,9 @@ def test_deepbind(fake, tmp_path):
     plug_in = build(
         tmp_path, "libplug.so", "int go(void) { return cuInit(0); }", *SHARED, FAKE / "libcuda.so.1"
     )
-    source = f'int main(void) {{ return ((int (*)(void))dlsym(dlopen("{plug_in}", RTLD_NOW | RTLD_DEEPBIND), "go"))(); }}'
+    source = f"""int main(void) {{
+        return ((int (*)(void))dlsym(dlopen("{plug_in}", RTLD_NOW | RTLD_DEEPBIND), "go"))();
+    }}"""
     traced = same_both_ways(fake, build(tmp_path, "app", source))
     assert traced.status == 0
     assert "RTLD_DEEPBIND" in traced.text()
@@ -189,7 +194,10 @@ def test_fork_storm_from_threads(fake, tmp_path):
 def test_a_constructor_that_joins_a_thread_in_the_driver(fake, tmp_path):
     """cuInit comes first, because the real one calls dlopen and would hang there untraced too."""
     source = """void *work(void *unused) { void *context; cuDevicePrimaryCtxRetain(&context, 0); }
-    __attribute__((constructor)) void join(void) { pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0); }"""
+    __attribute__((constructor)) void join(void) {
+        pthread_t t;
+        pthread_create(&t, 0, work, 0), pthread_join(t, 0);
+    }"""
     plug_in = build(tmp_path, "libplug.so", source, *SHARED, "-Wl,-z,now", FAKE / "libcuda.so.1")
     traced = same_both_ways(fake, APP, "init", f"dlopen:{plug_in}", "say:done", timeout=20)
     assert (traced.stdout, len(traced.process["contexts"])) == ("done\n", 1)
@@ -215,7 +223,9 @@ def test_all_descriptors_closed(fake, tmp_path):
 
 
 def test_exit_while_threads_launch(fake, tmp_path):
-    source = """void *work(void *unused) { for (;;) cuLaunchKernel(0, 1, 1, 1, 1, 1, 1, 0, 0L, 0L, 0L); }
+    source = """void *work(void *unused) {
+        for (;;) cuLaunchKernel(0, 1, 1, 1, 1, 1, 1, 0, 0L, 0L, 0L);
+    }
     int main(void) {
         start_cuda();
         for (pthread_t i = 0, thread; i < 4; i++) pthread_create(&thread, 0, work, 0);
@@ -276,7 +286,8 @@ def test_cpythons_own_tests(trace, tmp_path):
 def test_a_kill_at_any_moment_leaves_every_event_so_far(fake):
     """After each start-up step the program says so, and the trace must hold what was said."""
     cubin = FAKE / "system_kernels.cubin"
-    steps = f"init say:call repeat:9999 create say:context cubin:{cubin} say:module destroy say:context_end"
+    steps = f"init say:call repeat:9999 create say:context cubin:{cubin} say:module"
+    steps += " destroy say:context_end"
     randomness = random.Random(0)
     for _ in range(int(os.environ.get("KILLS", "50"))):
         traced, child = fake.start(APP, *steps.split())

@@ -128,9 +128,8 @@ def test_the_ledgers_add_up(trace):
     rows = traced.process["cuda_init"]["time"] + context["time"]
     total = traced.process["cuda_init"]["ms"] + context["ms"]
     named = sum(row["ms"] for row in rows if not row["remainder"])
-    print(
-        f"time {named:.0f} of {total:.0f} ms, memory {context['memory_mib']} of {listing.strip()} MiB"
-    )
+    print(f"time {named:.0f} of {total:.0f} ms")
+    print(f"memory {context['memory_mib']} of {listing.strip()} MiB")
     assert sum(row["ms"] for row in rows) == pytest.approx(total, abs=0.1)
     assert sum(row["mib"] for row in context["memory"]) == pytest.approx(int(listing), rel=0.05)
     assert context["memory"][0]["label"] == "thread stacks"
