@@ -9,6 +9,18 @@ add_project_arguments(
   language: 'c')
 root = include_directories('.')
 
+# meson-python moves libdir into site-packages, where the command could not find it. A wheel's
+# datadir is the prefix itself, which gives the same layout as everywhere else.
+if get_option('wheel')
+  libdir = get_option('datadir') / 'lib'
+  bindir_to_libdir = '../lib'
+else
+  libdir = get_option('libdir')
+  bindir_to_libdir = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
+    '--relative-to=' + get_option('prefix') / get_option('bindir'),
+    get_option('prefix') / libdir, check: true).stdout().strip()
+endif
+
 nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin')
 toolkit = run_command('realpath', nvcc.full_path(), check: true).stdout().strip()
 toolkit = fs.parent(fs.parent(toolkit))
@@ -25,7 +37,7 @@ cuda_headers = declare_dependency(compile_args: cuda_includes)
 system_dependencies = [dependency('threads'), cc.find_library('dl')]
 reading_dependencies = [
   dependency('jansson'), dependency('libdw'), dependency('libelf'), dependency('libzstd'),
-  dependency('liblz4'), cc.find_library('stdc++'), cc.find_library('m'),
+  dependency('liblz4'), cc.find_library('stdc++', static: get_option('portable')), cc.find_library('m'),
 ]
 
 subdir('trace')
@@ -40,5 +52,7 @@ subdir('manual')
 if get_option('tests')
   subdir('examples')
   subdir('tests')
-  subdir('bench')
+  if not meson.is_cross_build()
+    subdir('bench')
+  endif
 endif

@@ -9,10 +9,6 @@ cli_sources = files(
 reading = static_library('reading', reading_sources, include_directories: root,
                          dependencies: reading_dependencies)
 
-bindir_to_libdir = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
-  '--relative-to=' + get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
-
 # Named as a header so that it is built before render_html.c, which embeds it.
 page = custom_target(input: ['page/page.html', 'page/page.css', 'page/dom.js', 'page/report.js', 'page/timeline.js', 'page/job.js', 'page/diff.js'], output: 'page.html.h', capture: true,
   command: ['sh', '-c', 'cat "$0"; echo "<style>"; cat "$1"; echo "</style><script>"; shift; cat "$@"; echo "</script>"', '@INPUT@'])

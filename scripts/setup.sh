@@ -12,18 +12,27 @@ build_packages=(gcc g++ meson ninja-build pkg-config python3-venv uthash-dev lib
 test_packages=(libcmocka-dev libboost-thread-dev libboost-mpi-dev openmpi-bin libopenmpi-dev
     mpich libmpich-dev bubblewrap procps libjemalloc2 chromium man-db zsh libpython3.11-testsuite)
 
+apt_get() {
+    local sudo=()
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
+# logged FILE COMMAND...: shows the output only if the command fails.
+logged() {
+    "${@:2}" >"$1" 2>&1 || { cat "$1" && return 1; }
+}
+
 install_packages() {
-    local missing=() package sudo=()
+    local missing=() package
     for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}"
-    ((EUID == 0)) || sudo=(sudo)
-    "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+    apt_get update
+    apt_get install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 install_python_packages() {
@@ -83,9 +92,8 @@ build() {
     shift
     [[ -f $folder/build.ninja ]] && again=(--reconfigure)
     mkdir -p "$folder"
-    meson setup "${again[@]}" --prefix "$root/$folder/stage" "$@" "$folder" >"$folder/setup.log" ||
-        { cat "$folder/setup.log" && return 1; }
-    meson compile -C "$folder" >"$folder/compile.log" || { cat "$folder/compile.log" && return 1; }
+    logged "$folder/setup.log" meson setup "${again[@]}" --prefix "$root/$folder/stage" "$@" "$folder"
+    logged "$folder/compile.log" meson compile -C "$folder"
     meson install --quiet --no-rebuild -C "$folder" >/dev/null
 }
 

@@ -1,6 +1,7 @@
 # A cubin runs on every GPU of its major version. PTX would cost a JIT compilation at start-up.
+marker_nvcc = get_option('marker_nvcc') == '' ? nvcc : find_program(get_option('marker_nvcc'))
 marker_targets = []
-supported = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+supported = run_command(marker_nvcc, '--list-gpu-code', check: true).stdout().split()
 foreach target : ['70', '75', '80', '90', '100', '110', '120']
   if 'sm_' + target in supported
     marker_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
@@ -8,7 +9,8 @@ foreach target : ['70', '75', '80', '90', '100', '110', '120']
 endforeach
 # Named as a header so that it is built before marker.c, which embeds it.
 marker = custom_target(input: 'marker.cu', output: 'marker.fatbin.h',
-  command: [nvcc, '-fatbin', '-Wno-deprecated-gpu-targets', marker_targets, '@INPUT@', '-o', '@OUTPUT@'])
+  command: [marker_nvcc, '-fatbin', '-Wno-deprecated-gpu-targets', marker_targets,
+            '@INPUT@', '-o', '@OUTPUT@'])
 
 shim_sources = files(
   'base.c', 'calls.c', 'children.c', 'config.c', 'contexts.c', 'counter.c', 'describe.c',
@@ -20,10 +22,11 @@ shim_sources = files(
 )
 shim = shared_library('ctxtrace', shim_sources, marker,
   # Without -U, glibc's headers would turn our open into open64, or into a fortified inline.
-  c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-DMARKER_IMAGE="@0@"'.format(marker.full_path()), '-DCUDA_TOOLKIT="@0@"'.format(toolkit)],
+  c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-DMARKER_IMAGE="@0@"'.format(marker.full_path()),
+           '-DCUDA_TOOLKIT="@0@"'.format(get_option('portable') ? '' : toolkit)],
   # Binding at load keeps the lazy resolver, with its large frame and its lock, out of our hooks.
   link_args: ['-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-z,now', '-Wl,-z,nodelete',
               '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map', link_with: trace_core, include_directories: root,
   dependencies: [cuda_headers, system_dependencies],
-  gnu_symbol_visibility: 'hidden', install: true)
+  gnu_symbol_visibility: 'hidden', install: true, install_dir: libdir)

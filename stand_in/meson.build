@@ -3,4 +3,4 @@ other_functions = custom_target(output: 'other_functions.h', capture: true,
 
 shared_module('libcuda', 'stand_in.c', other_functions, name_prefix: '', name_suffix: 'so.1',
   link_args: '-Wl,-soname,libcuda.so.1', gnu_symbol_visibility: 'hidden',
-  install: true, install_dir: get_option('libdir') / 'ctxtrace/stand-in')
+  install: true, install_dir: libdir / 'ctxtrace/stand-in')
