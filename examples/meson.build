@@ -1,6 +1,9 @@
 # nvcc is called directly: the examples must look like programs that users build.
 nvcc_build = [nvcc, '-g', '-L' + toolkit / 'lib', '@INPUT@', '-o', '@OUTPUT@']
 for_this_gpu = '-arch=sm_' + get_option('gpu_architecture')
+if meson.is_cross_build()
+  subdir_done()
+endif
 
 nine_files = files('nine_files/app.cu')
 foreach stage : range(1, 10)

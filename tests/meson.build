@@ -8,6 +8,18 @@ executable('driver_app_linked', kwargs: driver_app, c_args: '-DLINKED', link_wit
 executable('list_fatbins', 'programs/list_fatbins.c', include_directories: root,
            link_with: [reading, trace_core], dependencies: reading_dependencies)
 shared_module('slow_writes', 'programs/slow_writes.c', name_prefix: '', dependencies: system_dependencies)
+
+foreach name : ['names', 'secrets', 'settings', 'text']
+  test(name, executable('test_' + name, 'unit' / name + '.c', '../shim/secrets.c',
+    include_directories: root, link_with: [reading, trace_core],
+    dependencies: [dependency('cmocka'), reading_dependencies]))
+endforeach
+
+# The rest needs MPI or CUDA's libraries for the target.
+if meson.is_cross_build()
+  subdir_done()
+endif
+
 foreach name, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
   executable('mpi_app_' + name, 'programs/mpi_app.c', override_options: ['optimization=0'],
              dependencies: [dependency(package, include_type: 'system'), system_dependencies])
@@ -34,12 +46,6 @@ endforeach
 # Built here only so that it is linted and kept compiling; scripts/fuzz links it with libFuzzer.
 static_library('fuzz_readers', 'programs/fuzz_readers.c', include_directories: root,
                dependencies: reading_dependencies)
-
-foreach name : ['names', 'secrets', 'settings', 'text']
-  test(name, executable('test_' + name, 'unit' / name + '.c', '../shim/secrets.c',
-    include_directories: root, link_with: [reading, trace_core],
-    dependencies: [dependency('cmocka'), reading_dependencies]))
-endforeach
 
 shared_module('count_kernels', 'gpu/programs/count_kernels.c', name_prefix: '', dependencies: cuda_headers,
   link_args: ['-L' + toolkit / 'lib', '-L' + toolkit / 'lib64', '-L' + toolkit / 'extras/CUPTI/lib64',
