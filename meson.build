@@ -24,7 +24,10 @@ endif
 nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin')
 toolkit = run_command('realpath', nvcc.full_path(), check: true).stdout().strip()
 toolkit = fs.parent(fs.parent(toolkit))
-toolkit_major = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split('.')[0]
+toolkit_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+toolkit_major = toolkit_version.split('.')[0]
+assert(toolkit_version.version_compare('>=12.4'),
+       'building needs the headers of CUDA 12.4 or later, and this nvcc is ' + toolkit_version)
 cuda_includes = []
 foreach folder : ['include', 'extras/CUPTI/include', 'extras/Debugger/include',
                   'targets' / build_machine.cpu_family() + '-linux/include']

@@ -1,13 +1,25 @@
 """From a launch back to a header, on real nvcc output that the fake driver loads."""
 
+import json
 import re
 import shutil
 
 import pytest
-from support import APP, CTXTRACE, EXAMPLES, PROGRAMS, ROOT, embedded_modules, succeed, toolkit
+from support import (
+    APP,
+    BUILD,
+    CTXTRACE,
+    EXAMPLES,
+    PROGRAMS,
+    ROOT,
+    embedded_modules,
+    succeed,
+    toolkit,
+)
 
 NINE = ROOT / "examples/nine_files"
-ARCHITECTURE = re.search(r"sm_(\d+)", succeed("strings", PROGRAMS / "fake/system_kernels.cubin"))[1]
+OPTIONS = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+(ARCHITECTURE,) = (option["value"] for option in OPTIONS if option["name"] == "gpu_architecture")
 
 
 def build_plug_in(folder, *flags, sources=(NINE / "stage1.cu", NINE / "stage2.cu")):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from support import ROOT, succeed, toolkit
 
 SUBJECT_TYPES = {
@@ -22,6 +23,7 @@ SUBJECT_TYPES = {
 }
 
 
+@pytest.mark.skipif("release 12." in succeed("nvcc", "--version"), reason="needs CUDA 13's headers")
 def test_positions_match_the_prototypes():
     header = (toolkit() / "include/cudaTypedefs.h").read_text()
     prototypes = dict(re.findall(r"\*PFN_(\w+_v\d{4,5})\)\((.*?)\);", header, re.S))

@@ -244,13 +244,13 @@ def test_a_job_in_a_container_is_reported_from_outside(tmp_path):
         "--bind",
         root,
         "/",
+        "--tmpfs",
+        "/tmp",
         *shared,
         "--proc",
         "/proc",
         "--dev",
         "/dev",
-        "--tmpfs",
-        "/tmp",
     ]
     inside = [*LAUNCHERS["mpich"].split(), 2, CTXTRACE, "run", "-o", "/out", "/opt/app"]
     ranks = printed_ranks(run(*container, *inside, **GPUS))

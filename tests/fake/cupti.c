@@ -140,7 +140,7 @@ CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
 
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
-    *version = fake_setting("FAKE_CUPTI_VERSION", CUPTI_API_VERSION);
+    *version = fake_setting("FAKE_CUPTI_VERSION", 130000);
     return CUPTI_SUCCESS;
 }
 

@@ -128,7 +128,7 @@ CUresult cuInit(unsigned flags)
 
 CUresult cuDriverGetVersion(int *version)
 {
-    *version = fake_setting("FAKE_VERSION", CUDA_VERSION);
+    *version = fake_setting("FAKE_VERSION", 13000);
     return fake_setting("FAKE_VERSION_RESULT", 0);
 }
 
