@@ -62,7 +62,8 @@ find_debugger_header() {
             cuda-gdb=13.1 cuda-cuobjdump=13.1 >/dev/null
     fi
     PATH=$PATH:$deps/conda/bin
-    debugger_option=-Ddebugger_include=$([[ -d $folder ]] && echo "$folder" || true)
+    [[ -d $folder ]] || folder=
+    debugger_option=-Ddebugger_include=$folder
 }
 
 # The shim reads Python's frames by offsets that differ in each version.
