@@ -116,7 +116,9 @@ def test_it_stops_at_what_keeps_cuda_from_starting(doctor, variables, topic, wor
         ({"FAKE_CUPTI_TAKEN": 1}, "CUPTI", "Run with no other profiler"),
         ({"FAKE_CUPTI_VERSION": 1}, "CUPTI", "Set CUDA_HOME"),
         ({"FAKE_NO_MARKER_IMAGE": 1}, "counting internal launches", "Build ctxtrace with"),
-        ({"CUDA_MPS_PIPE_DIRECTORY": "mps"}, NAMES, "Run outside MPS"),
+        pytest.param(
+            {"CUDA_MPS_PIPE_DIRECTORY": "mps"}, NAMES, "Run outside MPS", marks=needs_observer
+        ),
         pytest.param({"FAKE_DEBUGGER_MAJOR": 12}, NAMES, "Upgrade the", marks=needs_observer),
     ],
 )
@@ -124,6 +126,7 @@ def test_a_missing_source_gets_its_own_fix(doctor, variables, topic, fix):
     assert re.match(f"no: .* Fix: {fix}", doctor(0, **variables)[topic])
 
 
+@needs_observer
 def test_a_damaged_install(doctor, tmp_path):
     stage = shutil.copytree(BUILD / "stage", tmp_path / "stage", symlinks=True)
     (stage / "lib/ctxtrace/observer").unlink(missing_ok=True)
