@@ -103,7 +103,7 @@ static void note_finding(const struct job *job, const char *id, const struct mem
 static bool was_replaced(const struct process *process, const struct context *context)
 {
     return context->destroyed != UNKNOWN &&
-           LAST(process->contexts)->call->time > context->destroyed;
+           process->contexts.items[process->contexts.count - 1]->call->time > context->destroyed;
 }
 
 static const char *trouble_of(const struct process *process)

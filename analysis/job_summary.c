@@ -156,7 +156,7 @@ json_t *make_baseline(const struct job *job)
     each(group, job->groups) {
         if (!group->profile || json_array_size(groups) == MOST_BASELINE_GROUPS)
             break;
-        const char *members = LAST(group->members)->rank == UNKNOWN
+        const char *members = group->members.items[group->members.count - 1]->rank == UNKNOWN
                                   ? plural((int64_t)group->members.count, "process", "processes")
                                   : members_text(&group->members);
         json_array_append_new(groups, JSON_OBJECT({"members", json_text(members)},

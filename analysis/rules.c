@@ -110,8 +110,8 @@ static struct verdict judge_memory(const struct process *process, int64_t limit)
         return holds;
     return (struct verdict){BROKEN,
                             format("the driver took %s, %s of it for %s", size_text(ledger.total),
-                                   size_text(FIRST(ledger.rows)->amount),
-                                   FIRST(ledger.rows)->label),
+                                   size_text(ledger.rows.items[0]->amount),
+                                   ledger.rows.items[0]->label),
                             process->contexts.count ? LAST(process->contexts)->call->stack : NULL};
 }
 

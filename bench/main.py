@@ -77,17 +77,14 @@ def pytorch(rounds: int) -> None:
     profiled = (
         "import runpy, sys, torch\nwith torch.profiler.profile(): runpy.run_path(sys.argv[2])"
     )
-    profiler = Variant("torch.profiler", [sys.executable, "-c", profiled], rounds=1)
-    compare(
-        "PyTorch script",
-        [sys.executable, script],
-        [UNTRACED, SHIM, NAMES, profiler, nsight_systems(1), cuda_gdb(1)],
-        rounds,
-    )
+    profiler = Variant("torch.profiler", [sys.executable, "-c", profiled])
+    compare("PyTorch script", [sys.executable, script], [UNTRACED, SHIM, NAMES], rounds)
     subprocess.run([CTXTRACE, "run", "-o", "torch", sys.executable, script], capture_output=True)
     next(Path("torch").glob("*/resolved.json")).unlink()
     time_command("first report on it", ["report", "torch"], 1)
     time_command("later reports", ["report", "torch"])
+    for peer in profiler, cuda_gdb(1), nsight_systems(1):
+        compare("PyTorch script, once", [sys.executable, script], [UNTRACED, peer], 1)
 
 
 def import_torch(rounds: int) -> None:

@@ -10,9 +10,10 @@ enum { MOST_GROUPS = 6, MOST_CHANGES = 2, MOST_GPUS = 16, MOST_FRAMES = 6 };
 
 static void render_job_title(const struct job *job)
 {
-    const json_t *conditions = json_object_get(FIRST(job->groups)->profile, "conditions");
+    const struct group *usual = job->groups.items[0];
+    const json_t *conditions = json_object_get(usual->profile, "conditions");
     size_t ranks = rank_count(job);
-    const char *title = format("%s · %s on %s", FIRST(FIRST(job->groups)->members)->program,
+    const char *title = format("%s · %s on %s", usual->members.items[0]->program,
                                ranks ? plural((int64_t)ranks, "rank", "ranks")
                                      : plural((int64_t)job->members.count, "process", "processes"),
                                plural((int64_t)host_count(job), "host", "hosts"));
@@ -21,8 +22,8 @@ static void render_job_title(const struct job *job)
                  text_of(conditions, "driver") ? format("driver %s", text_of(conditions, "driver"))
                                                : NULL);
     styled(BOLD, "%s", join(title, " · ", text_of(conditions, "module loading")));
-    if (text_of(FIRST(job->groups)->profile, "trigger"))
-        line("CUDA started by %s", text_of(FIRST(job->groups)->profile, "trigger"));
+    if (text_of(usual->profile, "trigger"))
+        line("CUDA started by %s", text_of(usual->profile, "trigger"));
 }
 
 static void render_groups(const struct job *job)
@@ -31,7 +32,7 @@ static void render_groups(const struct job *job)
     for (size_t i = 0; i < job->groups.count && i < MOST_GROUPS; i++) {
         const struct group *group = job->groups.items[i];
         // A launcher that asks how many GPUs there are is no odd rank.
-        if (i && rank_count(job) && FIRST(group->members)->rank == UNKNOWN) {
+        if (i && rank_count(job) && group->members.items[0]->rank == UNKNOWN) {
             styled(DIM, "%s, with no rank: %s", members_text(&group->members),
                    profile_summary(group->profile));
             continue;

@@ -36,7 +36,7 @@ static size_t image_size(const void *image)
 static uint64_t save_image(const void *image)
 {
     static _Atomic size_t total;
-    size_t size = image_size(image);
+    size_t size = image ? image_size(image) : 0;
     if (!size || size > MAX_SAVED_IMAGE || atomic_fetch_add(&total, size) > MAX_SAVED_TOTAL ||
         !trace_is_open())
         return 0;

@@ -233,6 +233,7 @@ void names_attach(bool other_tool_present)
         warn("no kernel names: %s. Using the default mode.", reason);
         return;
     }
+    // NOLINTNEXTLINE(*NullDereference): start_observer has allocated the message
     const uint32_t values[] = {helper.pid, message->revision, OBSERVER_SESSION,
                                message->capabilities, 1};
     for (int i = 0; i < VARIABLE_COUNT; i++)

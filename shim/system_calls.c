@@ -152,6 +152,7 @@ static int open_file(int folder, const char *path, int flags, va_list arguments,
     bool watched =
         self.call && self.call->itemised && !self.own && path && starts_with(path, "/dev/nvidia");
     uint64_t start = watched ? now() : 0;
+    // NOLINTNEXTLINE(*CallAndMessage): glibc defines each of them
     int fd = open_plain ? open_plain(path, flags, mode) : open_at(folder, path, flags, mode);
     if (!watched)
         return fd;

@@ -462,7 +462,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     if (function->is_marker && arguments) {
         fake_truth.markers++;
         fake_truth.markers_on_busy_gpu += fake_truth.busy;
-        if (!fake_truth.busy)
+        if (!fake_truth.busy && arguments[0])
             **(uint64_t **)arguments[0] = id;
     }
     if (fake_debugger_is_attached() && !function->is_marker)
