@@ -48,7 +48,7 @@ const struct library *driver_library(const struct process *process)
 
 static void find_loaders(struct process *process)
 {
-    struct map needed_by = {0};
+    struct map needed_by = {0}, needed_by_us = {0};
     each(library, process->libraries) {
         if (library->batch && !library->batch->result &&
             answers_to(library, library->batch->name)) {
@@ -58,11 +58,13 @@ static void find_loaders(struct process *process)
             library->loaded_by = library->request->caller;
         } else if (!strstr(variable_of(process, "LD_PRELOAD") ?: "", library_name(library))) {
             library->loaded_by = *map_text(&needed_by, library_name(library))
-                                     ?: *map_text(&needed_by, library->soname ?: library->path);
+                                     ?: *map_text(&needed_by, library->soname ?: library->path) ?: *map_text(&needed_by_us, library_name(library));
         }
+        // A shim built for an old glibc brings in libdl and libpthread, and the list says so.
+        struct map *needs = library->own ? &needed_by_us : &needed_by;
         each(name, library->needed)
-            if (!*map_text(&needed_by, name) && !library->own)
-                *map_text(&needed_by, name) = library;
+            if (!*map_text(needs, name))
+                *map_text(needs, name) = library;
     }
     each(request, process->requests)
         if (!request->result && !request->error)

@@ -83,7 +83,7 @@ def pytorch(rounds: int) -> None:
     next(Path("torch").glob("*/resolved.json")).unlink()
     time_command("first report on it", ["report", "torch"], 1)
     time_command("later reports", ["report", "torch"])
-    for peer in profiler, cuda_gdb(1), nsight_systems(1):
+    for peer in profiler, cuda_gdb(1):
         compare("PyTorch script, once", [sys.executable, script], [UNTRACED, peer], 1)
 
 

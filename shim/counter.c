@@ -165,8 +165,11 @@ static bool describe_gap(const struct ledger *ledger, const struct span *anchor,
         if (span->opaque || (!before && span->foreign_ids))
             gap->opaque_call = span->name;
         if (span->may_cause) {
-            gap->first = gap->first ?: span;
-            gap->last = span;
+            // Threads can enter in another order than they took their call ids.
+            if (!gap->first || (span->call && span->call < gap->first->call))
+                gap->first = span;
+            if (!gap->last || !span->call || span->call > gap->last->call)
+                gap->last = span;
             gap->calls++;
             gap->after_window |= span->enter > window_end && !span->call;
         }

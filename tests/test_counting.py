@@ -141,3 +141,10 @@ def test_no_marker_runs_beside_another_profiler(fake, steps, variables):
     assert run.truth["markers"] == 0
     assert run.process["modules"] is None
     assert run.process["launches"]["internal"] is None
+
+
+def test_racing_threads_leave_no_launch_outside_its_span_of_calls(fake):
+    traced = fake.steps("init context kernel threads:16 repeat:30 launch memset")
+    assert all(gap["first_call"] <= gap["last_call"] for gap in traced.records("internal"))
+    launches = traced.process["launches"]
+    assert launches["explained"] == launches["internal"] == 16 * 30
