@@ -1,7 +1,7 @@
 #include "analysis/launches.h"
 
+#include "analysis/status.h"
 #include "symbols/names.h"
-#include "trace/results.h"
 #include "util/units.h"
 
 static void count_application_launches(struct process *process)
@@ -178,8 +178,7 @@ launch_group_list group_launches(const struct kernel *kernel)
 const char *outcome_text(const struct launch_group *group)
 {
     if (group->first->result)
-        return format("failed: %s (%ld)", result_meaning(group->first->result),
-                      group->first->result);
+        return failure_text(group->first->result);
     if (group->first->captured)
         return "captured in a graph";
     if (!group->finished)

@@ -13,13 +13,9 @@ static void load_header(struct loading *loading, const json_t *header)
 {
     struct process *process = loading->process;
     process->host = text_of(header, "host") ?: "";
-    process->directory = text_of(header, "directory");
-    process->launcher = text_of(header, "launcher");
-    process->job = text_of(header, "job");
     process->pid = number_of(header, "pid");
     process->parent = number_of(header, "parent");
     process->rank = number_of(header, "rank");
-    process->local_rank = number_of(header, "local_rank");
     process->size = number_of(header, "size");
     process->started_us = number_of(header, "started_us");
     process->forked_at = number_of(header, "forked_at");

@@ -8,7 +8,7 @@ struct activity {
     enum record_kind kind;
     int64_t time, ns, correlation, grid_id, bytes;
     bool with_host;
-    const char *operation, *cache_path;
+    const char *operation;
 };
 
 struct loading {

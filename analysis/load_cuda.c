@@ -251,8 +251,7 @@ static void defer(struct loading *loading, enum record_kind kind, const json_t *
                           number_of(record, "grid_id"),
                           number_of(record, "bytes"),
                           json_is_false(json_object_get(record, "on_device")),
-                          text_of(record, "operation"),
-                          text_of(record, "cache_path")};
+                          text_of(record, "operation")};
 }
 
 bool load_cuda_record(struct loading *loading, enum record_kind kind, const json_t *record)
@@ -346,10 +345,9 @@ static void apply_activity(struct loading *loading, const struct activity *activ
             return;
         while (call && call->shares_correlation && call->time > activity->time)
             call = call->shares_correlation;
-        *APPEND(process->jits, NEW(struct jit)) = (struct jit){
-            activity->operation ?: "", activity->cache_path, activity->time, activity->ns, call};
+        *APPEND(process->jits, NEW(struct jit)) =
+            (struct jit){activity->operation ?: "", activity->time, activity->ns, call};
     } else if (activity->kind == RECORD_lazy_load) {
-        process->lazy_loads++;
         process->lazy_load_ns += activity->ns > 0 ? activity->ns : 0;
     } else {
         while (call && !does_gpu_work(call))

@@ -14,13 +14,18 @@ const struct source *source_named(const struct process *process, const char *nam
     return found;
 }
 
+const struct source *working_source(const struct process *process, const char *name)
+{
+    const struct source *found = NULL;
+    each(source, process->sources)
+        if (source->working && same_text(source->name, name))
+            found = source;
+    return found;
+}
+
 bool modules_are_known(const struct process *process)
 {
-    each(source, process->sources)
-        if (source->working &&
-            (same_text(source->name, "cupti") || same_text(source->name, "names")))
-            return true;
-    return !process->contexts.count;
+    return working_source(process, "cupti") || has_names(process) || !process->contexts.count;
 }
 
 int64_t modules_watched_until(const struct process *process)
@@ -34,10 +39,7 @@ int64_t modules_watched_until(const struct process *process)
 
 bool has_names(const struct process *process)
 {
-    each(source, process->sources)
-        if (source->working && same_text(source->name, "names"))
-            return true;
-    return false;
+    return working_source(process, "names");
 }
 
 bool is_driver_request(const struct process *process, const struct load_request *request)

@@ -146,7 +146,7 @@ struct context {
 };
 
 struct jit {
-    const char *operation, *cache_path;
+    const char *operation;
     int64_t time, ns;
     struct call *call;
 };
@@ -215,8 +215,8 @@ enum process_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_KILLED, PROCESS_RE
 
 struct process {
     struct resolver *resolver;
-    const char *trace_path, *host, *directory, *launcher, *job;
-    int64_t pid, parent, rank, local_rank, size, started_us, forked_at;
+    const char *trace_path, *host;
+    int64_t pid, parent, rank, size, started_us, forked_at;
     text_list command;
     json_t *variables;
     int64_t window_operations, window_ns;
@@ -242,7 +242,7 @@ struct process {
     module_list unwatched_modules; // inferred from load calls, where nothing watched modules
     LIST(struct kernel) kernels;
     LIST(struct jit) jits;
-    int64_t lazy_loads, lazy_load_ns, late_graphs;
+    int64_t lazy_load_ns, late_graphs;
     bool final_count;     // the counter was read as the process ended
     bool count_cut_short; // internal launches were found in a span that --until divides
     LIST(struct internal_launch) internal;
@@ -271,6 +271,9 @@ void release_process(struct process *process);
 
 struct call *call_with_id(struct process *process, int64_t id);
 const struct source *source_named(const struct process *process, const char *name);
+
+// The same, if it worked at any time.
+const struct source *working_source(const struct process *process, const char *name);
 
 // Whether anything watched modules load. If not, their number is unknown.
 bool modules_are_known(const struct process *process);

@@ -77,9 +77,8 @@ static struct image *image_of_call(const struct process *process, const struct c
         image->address = call->image_address;
         return image;
     }
-    const char *path = format("%.*s%#lx" SAVED_IMAGE_SUFFIX,
-                              (int)(file_name(process->trace_path) - process->trace_path),
-                              process->trace_path, call->saved_as);
+    const char *path =
+        format("%s%#lx" SAVED_IMAGE_SUFFIX, folder_of(process->trace_path), call->saved_as);
     struct image *image =
         load_image(call->caller, call->saved_as ? resolve_saved_image(process->resolver, path,
                                                                       gpu_architecture(process))

@@ -169,9 +169,7 @@ static void mark_unknown(const struct profiling *profiling, const char *total, b
 
 static json_t *conditions_of(const struct process *process)
 {
-    const struct source *names = NULL;
-    each(source, process->sources)
-        names = source->working && same_text(source->name, "names") ? source : names;
+    const struct source *names = working_source(process, "names");
     return JSON_OBJECT(
         {"GPU", json_text(process->contexts.count ? FIRST(process->contexts)->gpu : NULL)},
         {"driver", json_text(driver_version(process))},

@@ -7,6 +7,7 @@
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
 #include "analysis/stacks.h"
+#include "analysis/status.h"
 #include "trace/results.h"
 #include "util/units.h"
 
@@ -80,9 +81,7 @@ static struct verdict judge_errors(const struct process *process)
         return holds;
     int64_t result = call->result > 0 ? call->result : RESULT_INSUFFICIENT_DRIVER;
     return (struct verdict){
-        BROKEN,
-        format("%s failed: %s (%ld)", trigger_text(process, call), result_meaning(result), result),
-        call->stack};
+        BROKEN, format("%s %s", trigger_text(process, call), failure_text(result)), call->stack};
 }
 
 static struct verdict judge_internal_launches(const struct process *process, int64_t limit)

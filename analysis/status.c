@@ -1,6 +1,7 @@
 #include "analysis/status.h"
 
 #include "analysis/libraries.h"
+#include "trace/results.h"
 #include "util/units.h"
 
 const char *process_label(const struct process *process)
@@ -13,6 +14,16 @@ const char *state_name(const struct process *process)
 {
     static const char *const names[] = {"running", "exited", "killed", "replaced"};
     return names[process->state];
+}
+
+const char *failure_text(int64_t result)
+{
+    return format("failed: %s (%ld)", result_meaning(result), result);
+}
+
+const char *call_outcome(const struct call *call)
+{
+    return !call->returned ? "did not return" : call->result ? failure_text(call->result) : NULL;
 }
 
 open_call_list find_open_calls(const struct process *process)

@@ -11,6 +11,12 @@ const char *state_name(const struct process *process);
 // "killed by SIGKILL in cuInit", "still running", "exited with status 1"
 const char *state_text(const struct process *process);
 
+// "failed: out of memory (2)"
+const char *failure_text(int64_t result);
+
+// The same or "did not return"; NULL for a call that succeeded.
+const char *call_outcome(const struct call *call);
+
 // The calls that threads are in where the trace ends, and for how long.
 struct open_call {
     const char *name;

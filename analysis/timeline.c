@@ -6,7 +6,6 @@
 #include "analysis/modules.h"
 #include "analysis/status.h"
 #include "symbols/names.h"
-#include "trace/results.h"
 #include "util/units.h"
 
 struct building {
@@ -59,11 +58,7 @@ static void add_calls(struct building *building)
                  kernel        ? format("%s%s", kernel, geometry_text(call->grid, call->block))
                  : call->image ? image_name(call->image)
                                : NULL);
-        detail = join(detail, "; ",
-                      !call->returned ? "did not return"
-                      : call->result
-                          ? format("failed: %s (%ld)", result_meaning(call->result), call->result)
-                          : NULL);
+        detail = join(detail, "; ", call_outcome(call));
         add(building, (struct span){call->tid == process->pid ? "main thread"
                                                               : format("thread %ld", call->tid),
                                     category_of(call), call->name, detail, call->time,

@@ -5,8 +5,7 @@
 
 struct installed_driver {
     void *library; // NULL if there is none
-    const char *path;
-    bool works; // false for none, and for the toolkit's stub
+    bool works;    // false for none, and for the toolkit's stub
 };
 
 // Loads it, and does not start CUDA.

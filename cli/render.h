@@ -35,7 +35,6 @@ void render_ledgers(const struct process *process);
 void render_job(const struct job *job);
 void render_diff(const json_t *diff);
 void render_changes(const json_t *changes, int indent, size_t most);
-void render_walk_notes(const struct walk *walk);
 
 void render_kernel(const struct kernel *kernel);
 void render_finding(const struct process *process, const struct finding *finding);

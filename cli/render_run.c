@@ -10,11 +10,8 @@ static void render_process(struct process *process, void *data)
 {
     unsigned views = *(const unsigned *)data;
     render_title(process);
-    if (views & VIEW_SUMMARY) {
+    if (views & VIEW_SUMMARY)
         render_summary(process);
-        json_decref(make_profile(
-            process)); // so that all that diff needs is resolved while the binaries are here
-    }
     if (views & VIEW_LAUNCHES)
         render_launches(process);
     if (views & VIEW_MODULES)
@@ -25,6 +22,14 @@ static void render_process(struct process *process, void *data)
         render_ledgers(process);
     if (views & VIEW_LIBRARIES)
         render_libraries(process);
+}
+
+// The profile resolves all that diff needs while the binaries are here, as gather_job does.
+static void render_only_process(struct process *process, void *data)
+{
+    render_process(process, data);
+    if (*(const unsigned *)data & VIEW_SUMMARY)
+        json_decref(make_profile(process));
 }
 
 static void render_member(const struct job *job, const struct member *member, unsigned views)
@@ -46,7 +51,7 @@ static void render_notes(const json_t *notes, const char *prefix)
         styled(YELLOW, "and %zu more: --json", json_array_size(notes) - MOST_NOTES);
 }
 
-void render_walk_notes(const struct walk *walk)
+static void render_walk_notes(const struct walk *walk)
 {
     if (json_array_size(walk->untraced) || json_array_size(walk->skipped))
         paragraph();
@@ -80,7 +85,7 @@ size_t render_run(struct walk *walk, unsigned views)
     if (walk->run.note)
         styled(DIM, "%s", walk->run.note);
     size_t count = walk->run.files.count == 1 && !walk->run.is_job
-                       ? walk_run(walk, render_process, &views)
+                       ? walk_run(walk, render_only_process, &views)
                        : render_several(walk, views);
     render_walk_notes(walk);
     return count;

@@ -9,7 +9,6 @@
 #include "analysis/status.h"
 #include "cli/render.h"
 #include "cli/terminal.h"
-#include "trace/results.h"
 #include "util/units.h"
 
 enum { MOST_LISTED = 5 };
@@ -62,13 +61,6 @@ static void render_start(const struct process *process)
 static void cost_row(const char *what, const char *time, const char *memory, const char *detail)
 {
     line("  %s %s %s   %s", left(what, 18), right(time, 7), right(memory ?: "", 8), detail ?: "");
-}
-
-static const char *call_outcome(const struct call *call)
-{
-    return !call->returned ? "did not return"
-           : call->result  ? format("failed: %s (%ld)", result_meaning(call->result), call->result)
-                           : NULL;
 }
 
 static const char *largest_part(struct ledger ledger, const char *(*amount_text)(int64_t))
@@ -216,8 +208,8 @@ static void render_failures(struct process *process)
     text_list failures = {0};
     each(call, process->failures)
         if (call != process->init && !is_repeated_by_runtime(process, call))
-            add_once(&failures, format("%s failed: %s (%ld)", trigger_text(process, call),
-                                       result_meaning(call->result), call->result));
+            add_once(&failures,
+                     format("%s %s", trigger_text(process, call), failure_text(call->result)));
     paragraph();
     for (size_t i = 0; i < failures.count && i < 3; i++)
         line("%s", failures.items[i]);

@@ -1,5 +1,4 @@
-// The shim's one thread. It keeps the trace current for programs that hang, are killed or never
-// exit.
+// A thread that keeps the trace current for programs that hang, are killed or never exit.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
 #include "symbols/binary.h"
+#include "symbols/names.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -119,7 +120,7 @@ const char *find_other_copy(const struct binary_id *id, const char *path, const 
     binary_close(same);
     if (same || (!id->build_id && status.st_size == id->bytes))
         return NULL;
-    return format("%.*s%s", (int)(file_name(path) - path), path, file_name(real));
+    return format("%s%s", folder_of(path), file_name(real));
 }
 
 void binary_close(struct binary *binary)

@@ -124,3 +124,8 @@ const char *header_name(const char *path)
         return strchr(name + 4, '/') + 1;
     return name ?: file_name(path);
 }
+
+const char *folder_of(const char *path)
+{
+    return copy_span(path, file_name(path) - path);
+}

@@ -19,3 +19,6 @@ bool is_nvcc_temporary(const char *path);
 
 // A header as it is included ("boost/thread.hpp"), or else its file name.
 const char *header_name(const char *path);
+
+// With its last slash; empty for a bare name.
+const char *folder_of(const char *path);

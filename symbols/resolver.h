@@ -21,7 +21,7 @@ struct resolver *resolver_open(const char *folder, const struct resolver_options
 void resolver_close(struct resolver *resolver);
 
 // Each returns NULL if the binary is gone or has changed, and no answer was kept. Addresses are
-// the file's own. docs/trace-format.md gives the shape of each answer.
+// the file's own.
 
 // The function at a return address, preceded by those inlined there.
 const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *binary,

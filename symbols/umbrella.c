@@ -43,11 +43,6 @@ static text_list included_names(const struct search *search, const char *path)
     return names;
 }
 
-static const char *folder_of(const char *path)
-{
-    return copy_span(path, file_name(path) - path);
-}
-
 static bool was_read(const struct search *search, const char *path)
 {
     if (!search->depfile)

@@ -3,11 +3,12 @@
 #include "analysis/headers.h"
 #include "analysis/libraries.h"
 #include "symbols/binary.h"
+#include "symbols/names.h"
 
 static const char *copy_on_run_path(const struct process *process, const struct library *user,
                                     const struct library *winner, const char *name)
 {
-    const char *origin = copy_span(user->path, file_name(user->path) - user->path);
+    const char *origin = folder_of(user->path);
     char *folders = copy(user->runpath ?: user->rpath);
     for (char *folder; (folder = strsep(&folders, ":"));) {
         size_t token = starts_with(folder, "$ORIGIN")     ? strlen("$ORIGIN")

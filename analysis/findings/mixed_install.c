@@ -1,6 +1,7 @@
 // Libraries that are released as one set were loaded from different folders.
 #include "analysis/findings.h"
 #include "analysis/libraries.h"
+#include "symbols/names.h"
 
 static const struct {
     const char *first, *partner;
@@ -12,13 +13,6 @@ static const char *major_version(const struct library *library)
 {
     const char *suffix = strstr(library->soname ?: library_name(library), ".so.");
     return suffix ? copy_span(suffix, 4 + strcspn(suffix + 4, ".")) : "";
-}
-
-static bool share_a_folder(const struct library *a, const struct library *b)
-{
-    size_t length = file_name(a->file.path) - a->file.path;
-    return strncmp(a->file.path, b->file.path, length) == 0 &&
-           file_name(b->file.path) == b->file.path + length;
 }
 
 static const char *described(const struct process *process, const struct library *library)
@@ -35,7 +29,7 @@ void find_mixed_install(struct process *process, struct findings *findings)
             each(partner, process->libraries)
                 if (starts_with(library_name(partner), sets[i].partner) &&
                     same_text(major_version(first), major_version(partner)) &&
-                    !share_a_folder(first, partner))
+                    !same_text(folder_of(first->file.path), folder_of(partner->file.path)))
                     report_finding(
                         findings,
                         format("%s and %s must come from one install, and come from two.",
