@@ -35,7 +35,7 @@ struct device {
 static struct context contexts[MAX_CONTEXTS];
 static _Atomic unsigned contexts_used, live_contexts;
 static struct device devices[MAX_DEVICES];
-HOT _Atomic int only_device = NO_DEVICE;
+_Atomic int only_device = NO_DEVICE;
 
 #define each(context) \
     for (struct context *context = contexts; context < contexts + contexts_used; context++)

@@ -1,5 +1,7 @@
 #include "shim/dispatch.h"
 
+#include <stdarg.h>
+
 #include "cupti_tracer/tracer.h"
 #include "shim/contexts.h"
 #include "shim/counter.h"
@@ -17,6 +19,7 @@ enum { UNKNOWN_IDS = -1 };
 // Hot paths that are normally left out are recorded when they take this long.
 #define SLOW_CALL MILLISECONDS(1)
 
+__thread unsigned entered_slot __attribute__((tls_model("initial-exec")));
 static _Atomic bool driver_initialised, version_recorded;
 static _Atomic unsigned failed_inits;
 
@@ -291,7 +294,7 @@ static __attribute__((noinline)) int call_runtime(const struct entry_point *entr
 }
 
 static const struct entry_point *context_query;
-HOT static CUresult (*_Atomic get_context)(CUcontext *);
+static CUresult (*_Atomic get_context)(CUcontext *);
 
 // After the driver has shut down, or after a fork, a runtime call gets no further than this.
 static CUresult get_context_watched(CUcontext *context)
@@ -335,8 +338,21 @@ static __attribute__((noinline)) int call_other_library(const struct entry_point
     return result;
 }
 
-int shim_dispatch(unsigned slot, const uint64_t *arguments, const void *caller)
+// A late launch has only this frame between the program and the driver: on a real GPU each further
+// one costs it some 30 ns.
+int shim_dispatch(uint64_t first, ...)
 {
+    uint64_t arguments[MAX_ARGUMENTS];
+    va_list rest;
+    va_start(rest, first);
+    arguments[0] = first;
+#pragma GCC unroll 16
+    for (int i = 1; i < MAX_ARGUMENTS; i++)
+        arguments[i] = va_arg(rest, uint64_t); // words past the real arguments are only read
+    va_end(rest);
+
+    const void *caller = __builtin_return_address(0);
+    unsigned slot = entered_slot;
     void *target = atomic_load_explicit(&slots[slot].target, memory_order_acquire)
                        ?: find_linked_target(slot, caller);
     if (!target) // only a weak reference can be bound to the shim with no library behind it

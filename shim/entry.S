@@ -1,5 +1,5 @@
-// The parts that C cannot express: stubs that collect a call's arguments whatever its signature,
-// and real tail calls, which keep the caller that glibc sees in dlopen and dlsym.
+// The parts that C cannot express: stubs that hand on a call whatever its signature, and real tail
+// calls, which keep the caller that glibc sees in dlopen and dlsym.
 #include "shim/slots.h"
 
 #if defined(__x86_64__)
@@ -11,26 +11,13 @@
 .macro STUB slot
     LANDING_PAD
     mov $\slot, %r11d
-    jmp collect_arguments
+    jmp note_slot
 .endm
 
-// Calls shim_dispatch(slot, arguments, caller). Stack words past the real arguments are only read.
-.macro COLLECT_ARGUMENTS
-    .rept MAX_ARGUMENTS - 6
-    pushq 8 * (MAX_ARGUMENTS - 6)(%rsp)
-    .cfi_adjust_cfa_offset 8
-    .endr
-    .irp register, r9, r8, rcx, rdx, rsi, rdi
-    push %\register
-    .cfi_adjust_cfa_offset 8
-    .endr
-    mov %r11d, %edi
-    mov %rsp, %rsi
-    mov 8 * MAX_ARGUMENTS(%rsp), %rdx
-    call shim_dispatch
-    add $8 * MAX_ARGUMENTS, %rsp
-    .cfi_adjust_cfa_offset -8 * MAX_ARGUMENTS
-    ret
+.macro NOTE_SLOT
+    mov entered_slot@gottpoff(%rip), %r10
+    mov %r11d, %fs:(%r10)
+    jmp shim_dispatch
 .endm
 
 // Calls hook(first, second, caller), which returns a struct hook_result.
@@ -60,7 +47,7 @@
 .macro STUB slot
     LANDING_PAD
     mov w17, #\slot
-    b collect_arguments
+    b note_slot
 .endm
 
 .macro OPEN_FRAME size
@@ -78,22 +65,12 @@
     .cfi_restore x30
 .endm
 
-.macro COLLECT_ARGUMENTS
-    OPEN_FRAME 112
-    stp x0, x1, [sp, #16]
-    stp x2, x3, [sp, #32]
-    stp x4, x5, [sp, #48]
-    stp x6, x7, [sp, #64]
-    ldp x0, x1, [sp, #112]
-    ldr x2, [sp, #128]
-    stp x0, x1, [sp, #80]
-    str x2, [sp, #96]
-    mov w0, w17
-    add x1, sp, #16
-    mov x2, x30
-    bl shim_dispatch
-    CLOSE_FRAME 112
-    ret
+.macro NOTE_SLOT
+    mrs x16, tpidr_el0
+    adrp x9, :gottprel:entered_slot
+    ldr x9, [x9, :gottprel_lo12:entered_slot]
+    str w17, [x16, x9]
+    b shim_dispatch
 .endm
 
 .macro ASK_HOOK hook
@@ -145,9 +122,9 @@
     HOOKED dlsym, shim_dlsym
     HOOKED dlopen, shim_dlopen
 
-    BEGIN collect_arguments
-    COLLECT_ARGUMENTS
-    END collect_arguments
+    BEGIN note_slot
+    NOTE_SLOT
+    END note_slot
 
     // The first slots are handed out by dlsym and cuGetProcAddress.
     .set next_slot, 0

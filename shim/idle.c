@@ -15,7 +15,7 @@ struct busy_stream {
     uint64_t ticket;
 };
 
-HOT _Atomic int active_captures;
+_Atomic int active_captures;
 
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;

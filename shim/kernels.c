@@ -19,7 +19,7 @@ struct tally_cache {
 static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct function *functions[NAME_BUCKETS];
 static uint64_t last_id, recorded_graph_launches;
-HOT _Atomic unsigned kernel_generation;
+_Atomic unsigned kernel_generation;
 
 // One bit for each hash. A collision only costs the failed question.
 static _Atomic uint64_t library_kernels[1 << 12];

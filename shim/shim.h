@@ -20,8 +20,6 @@
 #include "trace/text.h"
 
 #define EXPORT __attribute__((visibility("default")))
-// What every launch reads shares a cache line, because the driver's own work evicts the rest.
-#define HOT __attribute__((section(".data.hot")))
 #define MILLISECONDS(count) ((count)*UINT64_C(1000000))
 #define SECONDS(count) ((count)*UINT64_C(1000000000))
 #define MAX_DEVICES 64

@@ -23,11 +23,11 @@ enum { OTHER_CALLS_PER_OPERATION = 100 };
 // How long other threads may be held up, once, so that CUPTI can be detached.
 #define DETACH_PATIENCE MILLISECONDS(2)
 
-HOT _Atomic enum window_state window_state;
+_Atomic enum window_state window_state;
 
 static pthread_mutex_t maintenance_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool driver_started, cupti_wanted;
-HOT _Atomic bool process_is_past_cuda;
+_Atomic bool process_is_past_cuda;
 static _Atomic uint64_t operations, other_calls, opened_at, next_detach;
 static uint64_t idle_reads;
 
