@@ -11,6 +11,7 @@ enum { MAX_WAITING_SPANS = 20000 };
 
 struct ledger {
     struct span *first, *last; // in order of entry
+    struct span *last_matched;  // by a grid id; the next one usually belongs just after it
     size_t length;
     uint64_t last_id, settled_call, internal;
     bool used, changed, broken, mixed;
@@ -61,17 +62,24 @@ void counter_leave(struct span *span, const struct span *outcome)
     ledgers[span->device].changed = true;
 }
 
+static struct span *find_awaiting(struct span *span, uint32_t correlation)
+{
+    while (span && !(span->awaits_id && !span->grid_id && span->correlation == correlation))
+        span = span->next;
+    return span;
+}
+
 void counter_note_grid_id(uint32_t correlation, uint64_t grid_id)
 {
     HOLD(&counter_lock);
     for (struct ledger *ledger = ledgers; ledger < ledgers + MAX_DEVICES; ledger++) {
-        each(span, ledger) {
-            if (span->awaits_id && !span->grid_id && span->correlation == correlation) {
-                span->grid_id = grid_id;
-                span->awaits_id = !span->exit;
-                ledger->changed = true;
-                return;
-            }
+        struct span *span = find_awaiting(ledger->last_matched, correlation) ?: find_awaiting(ledger->first, correlation);
+        if (span) {
+            span->grid_id = grid_id;
+            span->awaits_id = !span->exit;
+            ledger->last_matched = span;
+            ledger->changed = true;
+            return;
         }
     }
 }
@@ -196,6 +204,7 @@ static void retire(struct ledger *ledger, const struct span *anchor)
     }
     if (!*link)
         ledger->last = kept;
+    ledger->last_matched = NULL;
     ledger->last_id = limit.grid_id;
 }
 
