@@ -252,6 +252,7 @@ static void finish_teardown(const struct call *call)
     record_end(AT_ONCE);
     log_line("context on GPU %d destroyed by %s", context->device,
              runtime_api() ?: call->entry->name);
+    marker_forget(&context->marker);
     context->handle = NULL;
     live_contexts--;
     kernel_generation++;

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "shim/driver.h"
 #include "shim/record.h"
@@ -20,6 +21,21 @@ void markers_stop(const char *reason)
         record_source("marker", false, reason);
 }
 
+// The driver's own pinned memory comes 2 MiB at a time, which takes a millisecond. It is the second
+// choice, for systems that cannot pin a page of ours.
+static CUresult pin_word(struct marker *marker)
+{
+    size_t size = sizeof *marker->word;
+    // Shared, so that a fork cannot leave the GPU writing to the child's copy.
+    void *word = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    marker->page = word == MAP_FAILED ? NULL : word;
+    CUresult result = CUDA_SUCCESS;
+    if (!marker->page || driver.pin(word, size, CU_MEMHOSTREGISTER_DEVICEMAP) != CUDA_SUCCESS)
+        result = driver.allocate_pinned(&word, size, CU_MEMHOSTALLOC_DEVICEMAP);
+    marker->word = word;
+    return result ?: driver.pinned_address(&marker->word_on_device, word, 0);
+}
+
 void marker_load(struct marker *marker, CUcontext context)
 {
     *marker = (struct marker){.context = context};
@@ -32,9 +48,7 @@ void marker_load(struct marker *marker, CUcontext context)
     CUresult result =
         visit.entered ? driver.load_module(&module, marker_image) : CUDA_ERROR_INVALID_CONTEXT;
     result = result ?: driver.module_function(&function, module, MARKER_KERNEL);
-    result = result
-                 ?: driver.allocate_pinned((void **)&marker->word, sizeof *marker->word,
-                                           CU_MEMHOSTALLOC_DEVICEMAP);
+    result = result ?: pin_word(marker);
     if (result == CUDA_SUCCESS) {
         marker->function = function;
         return;
@@ -45,6 +59,13 @@ void marker_load(struct marker *marker, CUcontext context)
                   result == CUDA_ERROR_NO_BINARY_FOR_GPU
                       ? "this build has no marker image for the GPU"
                       : reason);
+}
+
+void marker_forget(struct marker *marker)
+{
+    if (marker->page)
+        munmap(marker->page, sizeof *marker->word);
+    marker->page = NULL;
 }
 
 bool marker_read(struct marker *marker, bool gpu_is_idle, uint64_t patience, uint64_t *id)
@@ -59,7 +80,7 @@ bool marker_read(struct marker *marker, bool gpu_is_idle, uint64_t patience, uin
     if (!visit.entered || (!gpu_is_idle && driver.create_stream(&stream, CU_STREAM_NON_BLOCKING)))
         return false;
     *marker->word = 0;
-    void *arguments[] = {(void *)&marker->word};
+    void *arguments[] = {&marker->word_on_device};
     if (driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL))
         return false;
     // Synchronising could not be bounded, so poll.

@@ -97,6 +97,11 @@ def test_without_a_marker_the_count_is_unknown(fake):
     assert "no marker image" in run.text()
 
 
+def test_the_marker_works_where_a_page_cannot_be_pinned(fake):
+    run = fake.steps("init context", FAKE_NO_PINNING=1, FAKE_CONTEXT_LAUNCHES=9)
+    assert run.process["launches"]["internal"] == 9
+
+
 def test_nothing_is_launched_or_detached_while_a_kernel_waits(fake):
     steps = "init context stream kernel:spin launch stream repeat:9 memset join sleep:700 copy sync"
     run = fake.steps(steps + " sleep:700", CTXTRACE_WINDOW=5)

@@ -321,6 +321,20 @@ CUresult cuMemHostAlloc(void **memory, size_t size, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostRegister_v2(void *memory, size_t size, unsigned flags)
+{
+    (void)memory, (void)size, (void)flags;
+    return getenv("FAKE_NO_PINNING") ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
+}
+
+// The GPU sees host memory at another address, as on systems without unified addressing.
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *memory, unsigned flags)
+{
+    (void)flags;
+    *address = ~(uintptr_t)memory;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t size)
 {
     enter(__func__);
@@ -463,7 +477,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         fake_truth.markers++;
         fake_truth.markers_on_busy_gpu += fake_truth.busy;
         if (!fake_truth.busy && arguments[0])
-            **(uint64_t **)arguments[0] = id;
+            *(uint64_t *)~*(uintptr_t *)arguments[0] = id;
     }
     if (fake_debugger_is_attached() && !function->is_marker)
         fake_truth.kernels_while_debugged++;

@@ -7,6 +7,7 @@
 //   FAKE_OPEN               a device file that cuInit opens
 //   FAKE_HANG               a function that never returns
 //   FAKE_NO_MARKER_IMAGE    loading the marker fails
+//   FAKE_NO_PINNING         the caller's own memory cannot be pinned
 //   FAKE_TRUTH              a file for the true counts, written at exit
 //   FAKE_LOSE_EVENTS        the debugger misses every second internal launch
 //   FAKE_DEBUGGER_MAJOR, FAKE_SUSPEND_HANGS
