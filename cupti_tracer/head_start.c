@@ -8,16 +8,14 @@
 static pthread_mutex_t work_lock = PTHREAD_MUTEX_INITIALIZER;
 static void (*pending)(void);
 
-static void *run_pending(void *unused)
+static void run_pending(void)
 {
-    self.own = self.depth = 1;
     // The work needs the loader's lock, which a caller inside dlopen holds until it has finished.
     // dladdr takes that lock too, so such a caller finds the work not begun instead of deadlocking.
     dladdr(&pending, &(Dl_info){0});
     HOLD(&work_lock);
     if (pending)
         pending();
-    return unused;
 }
 
 void head_start_begin(void (*work)(void))

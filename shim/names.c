@@ -162,27 +162,18 @@ static void notice_loss(void)
     unlock(&names_lock);
 }
 
-// The driver notices a lost observer by itself, unless it was already waiting for it.
-static void *release_driver(void *unused)
-{
-    self.own = self.depth = 1;
-    tell_driver_to_detach();
-    return unused;
-}
-
 // A faulted kernel can leave the program waiting for ever, and so can an observer that was killed.
-static void *guard(void *unused)
+static void guard(void)
 {
-    self.own = self.depth = 1;
     while (state == ATTACHED) {
         if (poll(&(struct pollfd){helper.socket, POLLRDHUP}, 1, GUARD_INTERVAL_MS) > 0)
             notice_loss();
         else if (!process_is_past_cuda && live_context_count())
             names_check_for_faults();
     }
-    if (state == LOST && start_thread(release_driver) && a_call_outlasts(STUCK_SECONDS))
+    // The driver notices a lost observer by itself, unless it was already waiting for it.
+    if (state == LOST && start_thread(tell_driver_to_detach) && a_call_outlasts(STUCK_SECONDS))
         end_program("the observer was stopped while the driver was waiting for it");
-    return unused;
 }
 
 static const char *obstacle(bool other_tool_present, char *path)

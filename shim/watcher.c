@@ -21,9 +21,8 @@ static bool wait_for(sem_t *semaphore, uint64_t nanoseconds)
     return result == 0;
 }
 
-static void *watch(void *unused)
+static void watch(void)
 {
-    self.own = self.depth = 1; // it holds up no call of the program's, so its time is no cost
     pthread_setname_np(pthread_self(), "ctxtrace");
     for (uint64_t counted = 0; !wait_for(&asked, MILLISECONDS(500));) {
         window_tick();
@@ -42,16 +41,22 @@ static void *watch(void *unused)
     }
     window_finish();
     sem_post(&answered);
-    return unused;
 }
 
-bool start_thread(void *(*work)(void *))
+static void *run_as_own(void *work)
+{
+    self.own = self.depth = 1; // it holds up no call of the program's, so its time is no cost
+    ((void (*)(void))work)();
+    return NULL;
+}
+
+bool start_thread(void (*work)(void))
 {
     sigset_t all, mask;
     pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    bool started = pthread_create(&thread, NULL, work, NULL) == 0;
+    bool started = pthread_create(&thread, NULL, run_as_own, work) == 0;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     if (started)
         pthread_detach(thread);

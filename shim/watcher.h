@@ -5,8 +5,9 @@
 
 void watcher_start(void);
 
-// Detached, and deaf to the program's signals.
-bool start_thread(void *(*work)(void *));
+// Detached, and deaf to the program's signals. Its calls are the shim's own, and are passed
+// through.
+bool start_thread(void (*work)(void));
 
 // Has the watcher take the last count, and waits a bounded time for that. The exiting thread cannot
 // do it safely: it may be in a signal handler, or another thread may hold the driver's locks.
