@@ -102,12 +102,8 @@ void print_command(const char *label, const char *command)
 
 const char *shell_quoted(const char *word)
 {
-    if (*word && !word[strcspn(word, " \t\n\"'$&()*;<>?[\\]`{|}!#~")])
-        return word;
-    const char *quoted = "";
-    for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
-        quoted = format("%s%.*s'\\''", quoted, (int)(quote - word), word);
-    return format("'%s%s'", quoted, word);
+    size_t size = 4 * strlen(word) + 3;
+    return quote_for_shell(word, pool_alloc(size), size);
 }
 
 static int padding(const char *text, int width)

@@ -10,6 +10,8 @@
 #include "shim/record.h"
 #include "trace/writer.h"
 
+enum { MESSAGE_BYTES = 768 };
+
 static struct stat original_stderr;
 
 void log_remember_stderr(void)
@@ -41,7 +43,7 @@ static void write_to_stderr(const char *text, size_t length)
 __attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
 {
     KEEP_ERRNO;
-    char message[768], line[1024], piece[13];
+    char message[MESSAGE_BYTES], line[1024], piece[13];
     vsnprintf(message, sizeof message, format, arguments);
     size_t length = snprintf(line, sizeof line, "ctxtrace[%d]: ", getpid());
     for (const char *next = message; *next && length < sizeof line - sizeof piece - 1;) {
@@ -90,9 +92,8 @@ void log_report_command(void)
 {
     if (config()->quiet || config()->placement.rank > 0)
         return;
-    const char *path = trace_folder();
-    const char *quote = path[strcspn(path, " \t\"$&()*;<>?[\\]`{|}")] ? "'" : "";
-    warn("%s: ctxtrace report %s%s%s",
-         is_one_of_many(&config()->placement) ? "the job's report" : "full report", quote, path,
-         quote);
+    static char quoted[MESSAGE_BYTES];
+    warn("%s: ctxtrace report %s",
+         is_one_of_many(&config()->placement) ? "the job's report" : "full report",
+         quote_for_shell(trace_folder(), quoted, sizeof quoted));
 }

@@ -1,6 +1,7 @@
 """`ctxtrace run`, and the files that a run leaves."""
 
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -142,3 +143,12 @@ def test_a_server_is_judged_on_its_first_seconds(fake):
 def test_a_mistyped_command_gets_a_suggestion():
     result = run(CTXTRACE, "reprot")
     assert (result.returncode, "did you mean report?" in unwrapped(result.stderr)) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["it's here", "a#b!$HOME", "plain"])
+def test_the_suggested_command_works_in_a_shell(tmp_path, name):
+    preloaded = {"LD_PRELOAD": SHIM, "CTXTRACE_OUTPUT": tmp_path / name}
+    for prefix, variables in ([], preloaded), ([CTXTRACE, "run", "-o", name, "--"], {}):
+        result = run(*prefix, APP, "init", cwd=tmp_path, LD_LIBRARY_PATH=FAKE, **variables)
+        (arguments,) = re.findall(r"ctxtrace (report .*)", result.stderr)
+        assert "CUDA started by" in succeed("bash", "-c", f"{CTXTRACE} {arguments}", cwd=tmp_path)

@@ -68,6 +68,18 @@ size_t printable_character(const char *text, char out[static 13])
     return size;
 }
 
+const char *quote_for_shell(const char *word, char *out, size_t size)
+{
+    static const char apostrophe[] = "'\\''";
+    if (*word && !word[strcspn(word, " \t\n\"'$&()*;<>?[\\]`{|}!#~")])
+        return word;
+    char *next = stpcpy(out, "'");
+    for (; *word && next + sizeof apostrophe < out + size; word++)
+        next = *word == '\'' ? stpcpy(next, apostrophe) : mempcpy(next, word, 1);
+    memcpy(next, "'", 2);
+    return out;
+}
+
 uint64_t hash_bytes(const void *bytes, size_t count)
 {
     const char *next = bytes;

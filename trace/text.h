@@ -18,6 +18,9 @@ int escaped_byte(const char *text);
 // `text`. Control codes, direction overrides and stray bytes become \xNN.
 size_t printable_character(const char *text, char out[static 13]);
 
+// `word` as a shell needs it: itself, or a quoted copy in `out`, cut short if it does not fit.
+const char *quote_for_shell(const char *word, char *out, size_t size);
+
 uint64_t hash_bytes(const void *bytes, size_t count);
 
 static inline bool starts_with(const char *text, const char *prefix)
