@@ -1,4 +1,4 @@
-"""The benchmarks behind docs/performance.md. The first three suites need a GPU."""
+"""The benchmarks behind docs/performance.md. The first four suites need a GPU."""
 
 import argparse
 import glob
@@ -11,7 +11,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from made_up_job import RECORDED, write_job
-from measuring import BUILD, CTXTRACE, PRELOAD, ROOT, Variant, compare, time_command
+from measuring import (
+    BUILD,
+    CTXTRACE,
+    PRELOAD,
+    ROOT,
+    Variant,
+    compare,
+    measure,
+    median_with_interval,
+    time_command,
+)
 
 UNTRACED = Variant("untraced")
 SHIM = Variant("ctxtrace", variables=PRELOAD)
@@ -70,6 +80,13 @@ def without_cupti(rounds: int) -> None:
     alone = Variant("ctxtrace, no window", variables=PRELOAD | {"CTXTRACE_WINDOW": "0"})
     command = [str(BUILD / "bench/small_program"), "launches"]
     compare("21,000 launches", command, [UNTRACED, SHIM, alone], rounds)
+
+
+def wrapper(rounds: int) -> None:
+    samples = [measure(SHIM, [str(BUILD / "bench/wrapper_cost")]) for _ in range(rounds)]
+    print("\nA launch after the window: median of the runs, with its 90% interval")
+    for key in samples[0]:
+        print(f"  {key:24} {median_with_interval([sample[key] for sample in samples])}")
 
 
 def pytorch(rounds: int) -> None:
@@ -140,7 +157,7 @@ def commands(_: int) -> None:
 
 SUITES: dict[str, Callable[[int], None]] = {
     suite.__name__.replace("_", "-"): suite
-    for suite in (small_program, without_cupti, pytorch, import_torch, host, commands)
+    for suite in (small_program, without_cupti, wrapper, pytorch, import_torch, host, commands)
 }
 
 

@@ -1,2 +1,4 @@
-custom_target(input: 'small_program.cu', output: 'small_program',
-              command: [nvcc_build, for_this_gpu, '-O2'], build_by_default: true)
+foreach program : ['small_program', 'wrapper_cost']
+  custom_target(input: program + '.cu', output: program,
+                command: [nvcc_build, for_this_gpu, '-O2'], build_by_default: true)
+endforeach
