@@ -6,14 +6,10 @@
 
 static enum call_class class_of(const json_t *record)
 {
-    static const char *const labels[] = {"other",    "version", "runtime", "init",     "context",
-                                         "teardown", "load",    "use",     "allocate", "memset",
-                                         "copy",     "launch",  "graph",   "wait",     "nvml",
-                                         "compile",  "too_late"};
     const char *label = json_string_value(json_object_get(record, "class"));
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (same_text(labels[i], label))
-            return i;
+    for (enum call_class class = 0; class < CLASS_COUNT; class ++)
+        if (same_text(call_class_labels[class], label))
+            return class;
     return CLASS_OTHER;
 }
 

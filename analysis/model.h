@@ -3,6 +3,7 @@
 #pragma once
 
 #include "symbols/resolver.h"
+#include "trace/format.h"
 
 struct frame {
     const char *function, *file;
@@ -89,26 +90,6 @@ struct kernel {
     int64_t launched, failed, captured;
     int64_t late[3]; // the same three, after the window
     LIST(struct call) calls;
-};
-
-enum call_class {
-    CLASS_OTHER,
-    CLASS_VERSION,
-    CLASS_RUNTIME,
-    CLASS_INIT,
-    CLASS_CONTEXT,
-    CLASS_TEARDOWN,
-    CLASS_LOAD,
-    CLASS_USE,
-    CLASS_ALLOCATE,
-    CLASS_MEMSET,
-    CLASS_COPY,
-    CLASS_LAUNCH,
-    CLASS_GRAPH,
-    CLASS_WAIT,
-    CLASS_NVML,
-    CLASS_COMPILE,
-    CLASS_TOO_LATE,
 };
 
 // Requests of one kind that the driver made of its kernel module.

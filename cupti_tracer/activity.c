@@ -13,7 +13,8 @@ typedef CUpti_ActivityMemcpy5 copy_record;
 typedef CUpti_ActivityMemset4 memset_record;
 typedef CUpti_ActivityJit jit_record;
 
-// It holds a default window. Delivering records sooner has CUPTI's thread contend with the launches.
+// It holds a default window. Delivering records sooner has CUPTI's thread contend with the
+// launches.
 enum { HOST_BUFFER_BYTES = 256 << 10 };
 
 static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,

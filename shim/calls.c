@@ -3,13 +3,13 @@
 #include "trace/text.h"
 
 enum {
-#define X(kind, label, traits) TRAITS_OF_##kind = (traits),
+#define X(kind, class, traits) TRAITS_OF_##kind = (traits),
     CALL_KINDS(X)
 #undef X
 };
 
-const char *const call_kind_labels[] = {
-#define X(kind, label, traits) label,
+const enum call_class call_classes[] = {
+#define X(kind, class, traits) CLASS_##class,
     CALL_KINDS(X)
 #undef X
 };

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "trace/format.h"
+
 enum call_trait {
     RARE = 1 << 0,      // recorded after the window too, and on entry as well as on return
     OPERATION = 1 << 1, // uses up the window
@@ -13,47 +15,47 @@ enum call_trait {
     TEARDOWN = 1 << 6,  // may destroy a context
 };
 
-// Each kind with its name in a trace, its traits, and the meaning of its subject argument.
-#define CALL_KINDS(X)                                                            \
-    X(LOOK_UP, "other", INERT)                                                   \
-    X(VERSION, "version", INERT)                                                 \
-    X(RUNTIME, "runtime", INERT)                                                 \
-    X(CUPTI_CLAIM, "other", INERT)                                               \
-    X(NVML_INIT, "nvml", RARE | INERT)                                           \
-    X(COMPILE, "compile", RARE | INERT)                                          \
-    X(INIT, "init", RARE | INERT)                                                \
-    X(CREATE_CONTEXT, "context", RARE) /* the device */                          \
-    X(RETAIN_PRIMARY, "context", RARE) /* the device */                          \
-    X(DESTROY_CONTEXT, "teardown", RARE | INERT | TEARDOWN)                      \
-    X(RELEASE_PRIMARY, "teardown", RARE | INERT | TEARDOWN) /* the device */     \
-    X(RESET_PRIMARY, "teardown", RARE | INERT | TEARDOWN)   /* the device */     \
-    X(GET_CONTEXT, "too_late", QUIET | INERT)                                    \
-    X(GREEN_CONTEXT, "other", RARE)                                              \
-    X(LOAD_IMAGE, "load", RARE) /* the image */                                  \
-    X(LOAD_FILE, "load", RARE)  /* the path */                                   \
-    X(UNLOAD, "other", QUIET | INERT)                                            \
-    X(USE_CODE, "use", QUIET)   /* the module or library */                      \
-    X(GET_KERNEL, "use", QUIET) /* the library */                                \
-    X(USE_KERNEL, "use", QUIET) /* the kernel */                                 \
-    X(ALLOCATE, "allocate", 0)  /* the size */                                   \
-    X(MEMSET, "memset", OPERATION | QUEUES)                                      \
-    X(COPY, "copy", OPERATION | QUEUES)                                          \
-    X(LAUNCH, "launch", OPERATION | QUEUES | KERNEL)            /* the kernel */ \
-    X(LAUNCH_CONFIGURED, "launch", OPERATION | QUEUES | KERNEL) /* the kernel */ \
-    X(LAUNCH_LEGACY, "launch", OPERATION | QUEUES | KERNEL)     /* the kernel */ \
-    X(LAUNCH_MULTI_DEVICE, "launch", OPERATION | KERNEL)                         \
-    X(LAUNCH_GRAPH, "graph", OPERATION | QUEUES | INERT)                         \
-    X(INSTANTIATE_GRAPH, "other", 0)                                             \
-    X(BEGIN_CAPTURE, "other", INERT)                                             \
-    X(END_CAPTURE, "other", INERT)                                               \
-    X(STREAM_WORK, "other", QUIET | INERT | QUEUES)                              \
-    X(DESTROY_STREAM, "other", QUIET | INERT)                                    \
-    X(SYNC_CONTEXT, "wait", QUIET | INERT) /* the context */                     \
-    X(WAIT, "wait", QUIET | INERT)                                               \
-    X(OTHER, "other", 0)
+// Each kind with its class in a trace, its traits, and the meaning of its subject argument.
+#define CALL_KINDS(X)                                                          \
+    X(LOOK_UP, OTHER, INERT)                                                   \
+    X(VERSION, VERSION, INERT)                                                 \
+    X(RUNTIME, RUNTIME, INERT)                                                 \
+    X(CUPTI_CLAIM, OTHER, INERT)                                               \
+    X(NVML_INIT, NVML, RARE | INERT)                                           \
+    X(COMPILE, COMPILE, RARE | INERT)                                          \
+    X(INIT, INIT, RARE | INERT)                                                \
+    X(CREATE_CONTEXT, CONTEXT, RARE) /* the device */                          \
+    X(RETAIN_PRIMARY, CONTEXT, RARE) /* the device */                          \
+    X(DESTROY_CONTEXT, TEARDOWN, RARE | INERT | TEARDOWN)                      \
+    X(RELEASE_PRIMARY, TEARDOWN, RARE | INERT | TEARDOWN) /* the device */     \
+    X(RESET_PRIMARY, TEARDOWN, RARE | INERT | TEARDOWN)   /* the device */     \
+    X(GET_CONTEXT, TOO_LATE, QUIET | INERT)                                    \
+    X(GREEN_CONTEXT, OTHER, RARE)                                              \
+    X(LOAD_IMAGE, LOAD, RARE) /* the image */                                  \
+    X(LOAD_FILE, LOAD, RARE)  /* the path */                                   \
+    X(UNLOAD, OTHER, QUIET | INERT)                                            \
+    X(USE_CODE, USE, QUIET)   /* the module or library */                      \
+    X(GET_KERNEL, USE, QUIET) /* the library */                                \
+    X(USE_KERNEL, USE, QUIET) /* the kernel */                                 \
+    X(ALLOCATE, ALLOCATE, 0)  /* the size */                                   \
+    X(MEMSET, MEMSET, OPERATION | QUEUES)                                      \
+    X(COPY, COPY, OPERATION | QUEUES)                                          \
+    X(LAUNCH, LAUNCH, OPERATION | QUEUES | KERNEL)            /* the kernel */ \
+    X(LAUNCH_CONFIGURED, LAUNCH, OPERATION | QUEUES | KERNEL) /* the kernel */ \
+    X(LAUNCH_LEGACY, LAUNCH, OPERATION | QUEUES | KERNEL)     /* the kernel */ \
+    X(LAUNCH_MULTI_DEVICE, LAUNCH, OPERATION | KERNEL)                         \
+    X(LAUNCH_GRAPH, GRAPH, OPERATION | QUEUES | INERT)                         \
+    X(INSTANTIATE_GRAPH, OTHER, 0)                                             \
+    X(BEGIN_CAPTURE, OTHER, INERT)                                             \
+    X(END_CAPTURE, OTHER, INERT)                                               \
+    X(STREAM_WORK, OTHER, QUIET | INERT | QUEUES)                              \
+    X(DESTROY_STREAM, OTHER, QUIET | INERT)                                    \
+    X(SYNC_CONTEXT, WAIT, QUIET | INERT) /* the context */                     \
+    X(WAIT, WAIT, QUIET | INERT)                                               \
+    X(OTHER, OTHER, 0)
 
 enum call_kind {
-#define X(kind, label, traits) CALL_##kind,
+#define X(kind, class, traits) CALL_##kind,
     CALL_KINDS(X)
 #undef X
 };
@@ -72,4 +74,4 @@ struct entry_point {
 
 extern const struct entry_point entry_points[];
 extern const unsigned entry_point_count;
-extern const char *const call_kind_labels[];
+extern const enum call_class call_classes[]; // by kind

@@ -11,7 +11,7 @@ enum { MAX_WAITING_SPANS = 20000 };
 
 struct ledger {
     struct span *first, *last; // in order of entry
-    struct span *last_matched;  // by a grid id; the next one usually belongs just after it
+    struct span *last_matched; // by a grid id; the next one usually belongs just after it
     size_t length;
     uint64_t last_id, settled_call, internal;
     bool used, changed, broken, mixed;
@@ -73,7 +73,8 @@ void counter_note_grid_id(uint32_t correlation, uint64_t grid_id)
 {
     HOLD(&counter_lock);
     for (struct ledger *ledger = ledgers; ledger < ledgers + MAX_DEVICES; ledger++) {
-        struct span *span = find_awaiting(ledger->last_matched, correlation) ?: find_awaiting(ledger->first, correlation);
+        struct span *span = find_awaiting(ledger->last_matched, correlation)
+                                ?: find_awaiting(ledger->first, correlation);
         if (span) {
             span->grid_id = grid_id;
             span->awaits_id = !span->exit;

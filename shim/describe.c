@@ -36,7 +36,7 @@ static struct buffer *begin_call_record(enum record_kind kind, const struct call
     put_int(out, "id", (int64_t)call->id);
     put_int(out, "tid", thread_id());
     put_text(out, "name", call->entry->name);
-    put_text(out, "class", call_kind_labels[call->entry->kind]);
+    put_text(out, "class", call_class_labels[call_classes[call->entry->kind]]);
     put_text(out, "api", runtime_api());
     if (call->device >= 0)
         put_int(out, "device", call->device);
@@ -175,7 +175,7 @@ void record_runtime_failure(const char *name, int result)
     put_int(out, "id", (int64_t)next_call_id());
     put_int(out, "tid", thread_id());
     put_text(out, "name", name);
-    put_text(out, "class", "runtime");
+    put_text(out, "class", call_class_labels[CLASS_RUNTIME]);
     put_int(out, "result", result);
     put_stack(out, &stack);
     record_end(AT_ONCE);

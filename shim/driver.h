@@ -25,9 +25,9 @@
     X(query_stream, cuStreamQuery, (CUstream))                                                     \
     X(is_capturing, cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *))                      \
     X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *))           \
-    X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned)) \
-    X(pin, cuMemHostRegister_v2, (void *, size_t, unsigned)) \
-    X(pinned_address, cuMemHostGetDevicePointer_v2, (CUdeviceptr *, void *, unsigned))                                \
+    X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned))                                \
+    X(pin, cuMemHostRegister_v2, (void *, size_t, unsigned))                                       \
+    X(pinned_address, cuMemHostGetDevicePointer_v2, (CUdeviceptr *, void *, unsigned))             \
     X(load_module, cuModuleLoadData, (CUmodule *, const void *))                                   \
     X(module_function, cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                \
     X(function_name, cuFuncGetName, (const char **, CUfunction))                                   \

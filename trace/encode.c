@@ -11,6 +11,12 @@ const char *const record_kind_names[RECORD_KIND_COUNT] = {
 #undef X
 };
 
+const char *const call_class_labels[CLASS_COUNT] = {
+#define X(name, label) label,
+    CALL_CLASSES(X)
+#undef X
+};
+
 static const char hex_digits[] = "0123456789abcdef";
 
 static bool grow(struct buffer *buffer, size_t needed)

@@ -49,6 +49,35 @@ enum record_kind {
 
 extern const char *const record_kind_names[RECORD_KIND_COUNT];
 
+// What a call does, as its record says. Readers take an unknown class for the first.
+#define CALL_CLASSES(X)     \
+    X(OTHER, "other")       \
+    X(VERSION, "version")   \
+    X(RUNTIME, "runtime")   \
+    X(INIT, "init")         \
+    X(CONTEXT, "context")   \
+    X(TEARDOWN, "teardown") \
+    X(LOAD, "load")         \
+    X(USE, "use")           \
+    X(ALLOCATE, "allocate") \
+    X(MEMSET, "memset")     \
+    X(COPY, "copy")         \
+    X(LAUNCH, "launch")     \
+    X(GRAPH, "graph")       \
+    X(WAIT, "wait")         \
+    X(NVML, "nvml")         \
+    X(COMPILE, "compile")   \
+    X(TOO_LATE, "too_late")
+
+enum call_class {
+#define X(name, label) CLASS_##name,
+    CALL_CLASSES(X)
+#undef X
+        CLASS_COUNT
+};
+
+extern const char *const call_class_labels[CLASS_COUNT];
+
 // A running process writes at least this often, so that another host can tell it from a dead one.
 #define TRACE_HEARTBEAT_SECONDS 30
 
