@@ -151,7 +151,10 @@ cause_list group_causes(const struct process *process)
             *(*cause = APPEND(causes, NEW(struct cause))) =
                 (struct cause){.first = launch, .key = key};
         (*cause)->count++;
-        add_once(&(*cause)->names, internal_name(process, launch));
+        if (launch->name)
+            add_once(&(*cause)->names, internal_name(process, launch));
+        else
+            (*cause)->unnamed += has_names(process);
         if (launch->variable)
             add_once(&(*cause)->sources,
                      source_in_symbol(launch->variable->symbol) ?: module_name(launch->module));

@@ -8,7 +8,7 @@ void attribute_internal_launches(struct process *process);
 // Launches with the same cause.
 struct cause {
     const struct internal_launch *first;
-    int64_t count;
+    int64_t count, unnamed;
     text_list sources, names; // the source files, and the kernels' names where they are known
     const char *key;          // the same from one build to the next
 };

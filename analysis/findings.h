@@ -4,7 +4,7 @@
 
 #include "analysis/model.h"
 
-enum evidence_needed { ANY_TRACE, A_DRIVER, A_GPU, CUPTI };
+enum evidence_needed { ANY_TRACE, A_DRIVER, A_GPU, MODULE_LOADS, RUNTIME_CALLS };
 
 // The id with _ for -, the severity, and what it takes to be sure that there is no such finding.
 #define PROCESS_FINDINGS(X)                      \
@@ -12,13 +12,13 @@ enum evidence_needed { ANY_TRACE, A_DRIVER, A_GPU, CUPTI };
     X(stub_driver, "error", A_DRIVER)            \
     X(init_failed, "error", A_DRIVER)            \
     X(init_before_fork, "error", A_GPU)          \
-    X(launch_failed, "error", A_GPU)             \
-    X(stalled, "warning", CUPTI)                 \
+    X(launch_failed, "error", RUNTIME_CALLS)     \
+    X(stalled, "warning", MODULE_LOADS)          \
     X(init_in_constructor, "warning", ANY_TRACE) \
     X(env_set_too_late, "warning", A_GPU)        \
     X(library_shadowed, "warning", ANY_TRACE)    \
     X(mixed_install, "warning", ANY_TRACE)       \
-    X(jit, "warning", CUPTI)                     \
+    X(jit, "warning", MODULE_LOADS)              \
     X(header_zero_fill, "warning", A_GPU)        \
     X(large_stack_frame, "warning", A_GPU)       \
     X(unused_context, "note", A_GPU)             \

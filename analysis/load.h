@@ -15,7 +15,7 @@ struct loading {
     struct process *process;
     int64_t until, time; // `time` is that of the current record
     bool past_until;
-    struct map requests, kernels, by_correlation, waits;
+    struct map requests, kernels, refused_kernels, by_correlation, waits;
     LIST(struct activity) deferred; // CUPTI's records can come before the call that they belong to
     uint64_t pid_space;
     int64_t start_ticks, highest_call;

@@ -13,10 +13,29 @@ static enum call_class class_of(const json_t *record)
     return CLASS_OTHER;
 }
 
+static struct kernel *kernel_at(struct loading *loading, void **place, const char *symbol)
+{
+    if (!*place)
+        *(struct kernel *)(*place = APPEND(loading->process->kernels, NEW(struct kernel))) =
+            (struct kernel){.symbol = symbol};
+    return *place;
+}
+
 static struct kernel *kernel_with_id(struct loading *loading, int64_t id)
 {
-    struct kernel **kernel = (struct kernel **)map_number(&loading->kernels, id);
-    return *kernel = *kernel ?: APPEND(loading->process->kernels, NEW(struct kernel));
+    return kernel_at(loading, map_number(&loading->kernels, id), NULL);
+}
+
+// CUPTI cannot name a kernel whose module did not load. Its host twin or its failed look-up can.
+static struct kernel *launched_kernel(struct loading *loading, const struct call *call, int64_t id)
+{
+    if (id != UNKNOWN || call->class != CLASS_RUNTIME)
+        return kernel_with_id(loading, id);
+    const struct call *before = call_with_id(loading->process, call->id - 1);
+    const char *name = before && before->tid == call->tid ? before->symbol : NULL;
+    name = find_stack_trigger(loading->process, call->stack).kernel ?: name;
+    return name ? kernel_at(loading, map_text(&loading->refused_kernels, name), name)
+                : kernel_with_id(loading, UNKNOWN);
 }
 
 static void load_triple(const json_t *record, const char *key, int64_t values[3])
@@ -40,8 +59,8 @@ static void load_return(struct loading *loading, struct call *call, const json_t
     call->local_bytes = number_of(record, "local_bytes");
     call->late = flag_of(record, "late");
     call->captured = flag_of(record, "captured");
-    if (call->class == CLASS_LAUNCH) {
-        call->kernel = kernel_with_id(loading, number_of(record, "function"));
+    if (call->class == CLASS_LAUNCH || json_object_get(record, "grid")) {
+        call->kernel = launched_kernel(loading, call, number_of(record, "function"));
         call->shared_bytes = number_of(record, "shared_bytes");
         load_triple(record, "grid", call->grid);
         load_triple(record, "block", call->block);

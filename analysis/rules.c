@@ -18,6 +18,12 @@ bool rule_needs_gpu(const struct rule *rule)
     return rule->kind == RULE_DENY ? rule->finding.needs != ANY_TRACE : rule->kind != RULE_NO_INIT;
 }
 
+bool rule_needs_whole_run(const struct rule *rule)
+{
+    return rule->kind == RULE_DENY ? rule->finding.needs >= MODULE_LOADS
+                                   : rule->kind == RULE_NO_ERRORS || rule->kind == RULE_NO_JIT;
+}
+
 static bool driver_never_worked(const struct process *process)
 {
     return first_cuda_call(process) && !has_initialised_cuda(process) &&
@@ -54,6 +60,33 @@ static struct verdict judge_contexts(const struct process *process, int64_t limi
                             call->stack};
 }
 
+static struct verdict unless_loads_were_missed(const struct process *process)
+{
+    if (jit_count(process, "compile") == UNKNOWN)
+        return (struct verdict){
+            UNPROVEN, "CUPTI was not running, and nothing else shows what loading a module took"};
+    each(image, process->images)
+        if (image->load->late)
+            return (struct verdict){
+                UNPROVEN,
+                "modules were loaded after the window had closed; record with --window all"};
+    return holds;
+}
+
+static struct verdict unless_runtime_calls_were_missed(const struct process *process)
+{
+    if (!process->contexts.count)
+        return holds;
+    if (!working_source(process, "cupti"))
+        return (struct verdict){
+            UNPROVEN,
+            "CUPTI was not running, and nothing else shows a call that the CUDA runtime refuses"};
+    if (process->window_end != UNKNOWN)
+        return (struct verdict){UNPROVEN, "after the window, nothing shows a call that the CUDA "
+                                          "runtime refuses; record with --window all"};
+    return holds;
+}
+
 static struct verdict judge_jit(const struct process *process)
 {
     const struct jit *jit = FIRST(process->jits);
@@ -63,25 +96,21 @@ static struct verdict judge_jit(const struct process *process)
                                                image ? image_name(image) : "a module",
                                                image && image->library ? " in " : "",
                                                image ? library_name(image->library) ?: "" : "")};
-    if (jit_count(process, "compile") == UNKNOWN)
-        return (struct verdict){UNPROVEN,
-                                "CUPTI was not running, and nothing else shows JIT compilation"};
-    each(image_loaded, process->images)
-        if (image_loaded->load->late)
-            return (struct verdict){
-                UNPROVEN,
-                "modules were loaded after the window had closed; record with --window all"};
-    return holds;
+    return unless_loads_were_missed(process);
 }
 
 static struct verdict judge_errors(const struct process *process)
 {
     const struct call *call = FIRST(process->failures) ?: runtime_gave_up(process);
     if (!call)
-        return holds;
+        return unless_runtime_calls_were_missed(process);
     int64_t result = call->result > 0 ? call->result : RESULT_INSUFFICIENT_DRIVER;
     return (struct verdict){
-        BROKEN, format("%s %s", trigger_text(process, call), failure_text(result)), call->stack};
+        BROKEN,
+        format("%s %s",
+               call->result > 0 ? failed_call_text(process, call) : trigger_text(process, call),
+               failure_text(result)),
+        call->stack};
 }
 
 static struct verdict judge_internal_launches(const struct process *process, int64_t limit)
@@ -120,9 +149,9 @@ static struct verdict judge_finding(const struct process *process, const struct 
     each(finding, findings->list)
         if (same_text(finding->id, kind->id))
             return (struct verdict){BROKEN, finding->message, finding->stack};
-    if (kind->needs == CUPTI && jit_count(process, "compile") == UNKNOWN)
-        return (struct verdict){UNPROVEN, "CUPTI was not running"};
-    return holds;
+    return kind->needs == MODULE_LOADS    ? unless_loads_were_missed(process)
+           : kind->needs == RUNTIME_CALLS ? unless_runtime_calls_were_missed(process)
+                                          : holds;
 }
 
 static struct verdict judge(const struct rule *rule, struct process *process,

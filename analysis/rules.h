@@ -36,3 +36,6 @@ struct verdict {
 struct verdict judge_rule(const struct rule *rule, struct process *process,
                           const struct findings *findings);
 bool rule_needs_gpu(const struct rule *rule);
+
+// Whether the rule is proved only for the time that the window is open.
+bool rule_needs_whole_run(const struct rule *rule);

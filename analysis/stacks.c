@@ -115,8 +115,11 @@ struct trigger find_stack_trigger(const struct process *process, struct stack *s
         // A launch also passes through the kernel's host twin, which calls the stub.
         while (site + 1 < frames->count &&
                (is_glue(frames->items[site]) || is_stub(frames->items[site - 1]) ||
-                same_text(short_name(frames->items[site]->function), trigger.api)))
+                same_text(short_name(frames->items[site]->function), trigger.api))) {
+            if (is_stub(frames->items[site - 1]) && !is_stub(frames->items[site]))
+                trigger.kernel = frames->items[site]->function;
             site++;
+        }
     } else {
         // With no name to go by, the first frame outside the driver and the C library must do.
         for (site = 0; site + 1 < frames->count && (is_in(frames->items[site], "libcuda") ||
@@ -234,4 +237,10 @@ const char *trigger_text(const struct process *process, const struct call *call)
 {
     struct trigger trigger = find_trigger(process, call);
     return trigger.site ? format("%s in %s", trigger.api, site_text(&trigger)) : trigger.api;
+}
+
+const char *failed_call_text(const struct process *process, const struct call *call)
+{
+    bool is_inner = !same_text(find_trigger(process, call).api, call->name);
+    return join(trigger_text(process, call), ": ", is_inner ? call->name : NULL);
 }

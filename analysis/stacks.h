@@ -11,6 +11,7 @@ struct trigger {
     const char *api;          // the CUDA function that the program called
     const struct frame *site; // where it called it, or NULL
     const struct frame *user; // the innermost Python frame outside installed packages, or NULL
+    const char *kernel;       // for a launch with <<<>>>, or NULL
     size_t first_frame;       // the index of the API's own frame, or of the site
 };
 
@@ -29,6 +30,9 @@ const char *frame_text(const struct frame *frame);
 // "cudaMalloc in main (app.cu:5)"
 const char *trigger_text(const struct process *process, const struct call *call);
 const char *site_text(const struct trigger *trigger);
+
+// "cudaMalloc in main (app.cu:5): cuMemAlloc", since the runtime call itself may have succeeded.
+const char *failed_call_text(const struct process *process, const struct call *call);
 
 // "train.py:3 > mylib/__init__.py:1", or NULL if the stack is not inside an import.
 const char *import_chain(const struct process *process, struct stack *stack);

@@ -56,6 +56,9 @@ int main()
     // The shim's dlsym would give its own wrapper.
     direct = find_launcher((symbol_finder)dlsym(dlopen("libdl.so.2", RTLD_LAZY), "dlsym"));
     const launcher launchers[] = {direct, least_wrapper, find_launcher(dlsym)};
+    for (int batch = 0; batch < 10; batch++) // closes the window
+        nanoseconds_a_launch(launchers[2], kernel);
+
     std::vector<double> times[3];
     for (int round = 0; round < 300; round++) {
         double batch[3];

@@ -8,6 +8,10 @@
 #include "cli/machine.h"
 #include "cli/recording.h"
 #include "cli/terminal.h"
+#include "trace/settings.h"
+
+// Not "all": a trace of more launches than this takes gigabytes to read.
+#define LONG_WINDOW "1000000"
 
 static const char help[] =
     "Usage: ctxtrace check RULE... [OPTION]... (DIR... | -- COMMAND [ARGUMENT]...)\n"
@@ -25,7 +29,8 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  -o, --output DIR  put the run's folder in DIR (default: ctxtrace-out)\n"
-    "  --window W        as for run\n" READING_HELP "\n"
+    "  --window W        as for run; " LONG_WINDOW " if a rule needs the window open\n" READING_HELP
+    "\n"
     "Examples:\n"
     "  ctxtrace check --no-init -- python -c 'import mylib'\n"
     "  ctxtrace check --max-contexts 1 --deny jit out\n";
@@ -82,6 +87,9 @@ static int check_command(const rule_set *rules, const struct reading *reading,
                          struct recording *recording, char **command)
 {
     struct check_setting setting = {.without_gpu = supply_stand_in(), .judges_status = false};
+    each(rule, *rules)
+        if (rule_needs_whole_run(rule))
+            setenv(ENV_WINDOW, LONG_WINDOW, 0);
     prepare_recording(recording);
     record_command(recording, command);
     char *folder = recording->folder.path;

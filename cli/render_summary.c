@@ -146,8 +146,11 @@ static void render_cause(const struct cause *cause)
     if (cause->first->module && cause->first->call && cause->first->call->class == CLASS_LAUNCH)
         text = format("%s, at the module's first use", text);
     bool explained = cause->first->variable || cause->first->transfer;
-    line("  %ld × %s%s", cause->count, join(join_some(&cause->names, 2), ": ", text),
-         explained ? " (inferred)" : "");
+    const char *names = join_some(&cause->names, 2);
+    if (cause->unnamed)
+        names = cause->names.count ? format("%s (%ld of them unnamed)", names, cause->unnamed)
+                                   : "unnamed";
+    line("  %ld × %s%s", cause->count, join(names, ": ", text), explained ? " (inferred)" : "");
 }
 
 static void render_internal(struct process *process)
@@ -209,7 +212,7 @@ static void render_failures(struct process *process)
     each(call, process->failures)
         if (call != process->init && !is_repeated_by_runtime(process, call))
             add_once(&failures,
-                     format("%s %s", trigger_text(process, call), failure_text(call->result)));
+                     format("%s %s", failed_call_text(process, call), failure_text(call->result)));
     paragraph();
     for (size_t i = 0; i < failures.count && i < 3; i++)
         line("%s", failures.items[i]);

@@ -5,8 +5,8 @@
 
 #include "cupti_tracer/activity.h"
 #include "cupti_tracer/head_start.h"
+#include "cupti_tracer/runtime_calls.h"
 #include "shim/counter.h"
-#include "shim/describe.h"
 #include "shim/images.h"
 #include "shim/record.h"
 
@@ -15,26 +15,6 @@ static _Atomic enum { DETACHED, SUBSCRIBED, RECORDING, STOPPED } state;
 static CUptiResult subscription;
 static bool bound;
 static char detail[PATH_MAX];
-
-static void on_runtime_call(const CUpti_CallbackData *data)
-{
-    if (data->callbackSite == CUPTI_API_ENTER) {
-        self.reported_api = data->functionName;
-        return;
-    }
-    self.reported_api = NULL;
-    // These return something else, or only repeat an earlier call's error.
-    const char *name = data->functionName;
-    if (!data->functionReturnValue || starts_with(name, "cudaGetError") ||
-        ends_with(name, "LastError") || starts_with(name, "cudaCreateChannelDesc") ||
-        starts_with(name, "__"))
-        return;
-    int result = *(const int *)data->functionReturnValue;
-    if (is_failure(result)) {
-        self.runtime_failure_seen = true;
-        record_runtime_failure(name, result);
-    }
-}
 
 static void on_driver_call(const CUpti_CallbackData *data)
 {
@@ -56,14 +36,14 @@ static void on_driver_call(const CUpti_CallbackData *data)
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                  const void *data)
 {
-    (void)unused, (void)id;
+    (void)unused;
     KEEP_ERRNO;
     if (state != RECORDING)
         return;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
         on_driver_call(data);
     } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
-        on_runtime_call(data);
+        on_runtime_call(id, data);
     } else if (!self.own) {
         const CUpti_ModuleResourceData *module =
             ((const CUpti_ResourceData *)data)->resourceDescriptor;

@@ -54,17 +54,8 @@ void record_entry(const struct call *call, bool with_stack)
     record_end(AT_ONCE | (call->entry->kind == CALL_INIT ? INHERITED : 0));
 }
 
-static void put_geometry(struct buffer *out, const struct call *call)
+static void put_geometry(struct buffer *out, const CUlaunchConfig *config)
 {
-    if (!(call->entry->traits & KERNEL))
-        return;
-    const uint64_t *a = call->arguments;
-    const CUlaunchConfig *config = (const CUlaunchConfig *)a[0];
-    CUlaunchConfig plain = {a[1], a[2], a[3], a[4], a[5], a[6], a[7]};
-    if (call->entry->kind == CALL_LAUNCH)
-        config = &plain;
-    else if (call->entry->kind != CALL_LAUNCH_CONFIGURED || !config)
-        return;
     put_triple(out, "grid", (unsigned[]){config->gridDimX, config->gridDimY, config->gridDimZ});
     put_triple(out, "block", (unsigned[]){config->blockDimX, config->blockDimY, config->blockDimZ});
     if (config->sharedMemBytes)
@@ -89,7 +80,11 @@ static void put_details(struct buffer *out, const struct call *call)
         put_int(out, "gpu_bytes", call->gpu_bytes);
     if (call->host_bytes && !call->memory_unread)
         put_int(out, "host_bytes", call->host_bytes);
-    put_geometry(out, call);
+    const uint64_t *a = call->arguments;
+    if (call->entry->kind == CALL_LAUNCH)
+        put_geometry(out, &(CUlaunchConfig){a[1], a[2], a[3], a[4], a[5], a[6], a[7]});
+    if (call->entry->kind == CALL_LAUNCH_CONFIGURED && a[0])
+        put_geometry(out, (const CUlaunchConfig *)a[0]);
 }
 
 struct kernel_needs {
@@ -164,22 +159,31 @@ void record_call(struct call *call, bool has_stack)
         log_call(call);
 }
 
-void record_runtime_failure(const char *name, int result)
+void record_runtime_failure(const char *name, int result, const struct refused_launch *launch)
 {
-    if (!within_budget(&runtime_failures, 4 * MAX_FAILURES))
+    bool notable = within_budget(&runtime_failures, 4 * MAX_FAILURES);
+    if (!notable && !launch)
         return;
     struct buffer stack = {0};
     trace_open();
-    capture_stack(&stack);
+    if (notable)
+        capture_stack(&stack);
+    const struct function *function =
+        launch && launch->kernel ? function_named(launch->kernel) : NULL;
     struct buffer *out = record_begin(RECORD_call, now());
     put_int(out, "id", (int64_t)next_call_id());
     put_int(out, "tid", thread_id());
     put_text(out, "name", name);
     put_text(out, "class", call_class_labels[CLASS_RUNTIME]);
     put_int(out, "result", result);
+    if (function)
+        put_int(out, "function", (int64_t)function->id);
+    if (launch)
+        put_geometry(out, &launch->geometry);
     put_stack(out, &stack);
-    record_end(AT_ONCE);
-    log_line("%s failed with error %d (%s)", name, result, result_meaning(result));
+    record_end(notable ? AT_ONCE : BATCHED);
+    if (notable)
+        log_line("%s failed with error %d (%s)", name, result, result_meaning(result));
 }
 
 void record_driver(const struct call *init)

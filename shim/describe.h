@@ -25,6 +25,12 @@ static inline bool call_failed(const struct call *call)
     return is_failure(call->result) && !(cleans_up && call->result == CUDA_ERROR_DEINITIALIZED);
 }
 
-// A failed runtime call, seen by CUPTI or through the shared runtime.
-void record_runtime_failure(const char *name, int result);
+// One that the runtime turns down without passing it on, as CUDA 12's does for its geometry.
+struct refused_launch {
+    const char *kernel;
+    CUlaunchConfig geometry;
+};
+
+// A failed runtime call, seen by CUPTI or through the shared runtime. `launch` may be NULL.
+void record_runtime_failure(const char *name, int result, const struct refused_launch *launch);
 void describe_reset_in_child(void);

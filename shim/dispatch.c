@@ -185,6 +185,7 @@ static void record_around_call(struct thread *thread, struct call *call, bool wi
     if (with_stack && !(call->entry->traits & TEARDOWN))
         itemise_system_calls(call);
     self.call = call;
+    self.launch_reached_driver |= !!(call->entry->traits & KERNEL);
     thread->call = call->entry->traits & INERT ? NULL : call;
     call->start = now();
     uint64_t written_before = self.write_nanoseconds;
@@ -288,7 +289,7 @@ static __attribute__((noinline)) int call_runtime(const struct entry_point *entr
     self.wrapped_api = outer;
     if (result && !self.runtime_failure_seen) {
         KEEP_ERRNO;
-        record_runtime_failure(entry->name, result);
+        record_runtime_failure(entry->name, result, NULL);
     }
     return result;
 }

@@ -41,7 +41,7 @@ bool is_library_kernel(const void *handle)
            1;
 }
 
-static struct function *function_named(const char *name)
+struct function *function_named(const char *name)
 {
     HOLD(&names_lock);
     struct function **bucket = &functions[name ? hash_bytes(name, strlen(name)) % NAME_BUCKETS : 0];

@@ -24,6 +24,9 @@ extern _Atomic unsigned kernel_generation;
 void note_library_kernel(CUkernel kernel);
 bool is_library_kernel(const void *handle);
 
+// NULL if memory ran out.
+struct function *function_named(const char *name);
+
 struct tally *look_up_tally(struct thread *thread, CUfunction handle);
 
 // This thread's counters for a kernel, or NULL if memory ran out. `handle` may be NULL.

@@ -18,7 +18,8 @@ shim_sources = files(
   'loader.c', 'log.c', 'lookup.c', 'marker.c', 'names.c', 'objects.c', 'process.c',
   'python_stack.c', 'reach.c', 'record.c', 'secrets.c', 'stack.c', 'system_calls.c', 'threads.c',
   'variables.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
-  '../cupti_tracer/head_start.c', '../cupti_tracer/library.c', '../cupti_tracer/tracer.c',
+  '../cupti_tracer/head_start.c', '../cupti_tracer/library.c', '../cupti_tracer/runtime_calls.c',
+  '../cupti_tracer/tracer.c',
 )
 shim = shared_library('ctxtrace', shim_sources, marker,
   # Without -U, glibc's headers would turn our open into open64, or into a fortified inline.

@@ -28,7 +28,7 @@ struct thread_self {
     struct thread *thread;
     struct call *call;                      // the recorded driver call that this thread is in
     const char *wrapped_api, *reported_api; // the runtime function that it is in: see runtime_api
-    bool runtime_failure_seen;
+    bool runtime_failure_seen, launch_reached_driver; // in that function
     uint64_t dlopen_id;
     uint64_t write_nanoseconds;
     int tid;

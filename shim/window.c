@@ -128,6 +128,11 @@ void window_read_if_idle(void)
     }
 }
 
+bool window_take_operation(void)
+{
+    return window_is_open() && operations++ < config()->window.operations;
+}
+
 void window_after_call(const struct call *call)
 {
     enum call_kind kind = call->entry->kind;

@@ -23,6 +23,9 @@ void window_after_init(const struct call *call);
 // Outside the gate, after each call while the window is not yet closed.
 void window_after_call(const struct call *call);
 
+// For a launch that never reaches the driver. False if the window has no room for it.
+bool window_take_operation(void);
+
 void window_read_if_idle(void);
 
 // The program is about to use CUPTI itself.

@@ -181,6 +181,22 @@ def test_launch_failed(fake):
     assert fake.steps("init context kernel launch:1024").findings == {}
 
 
+def test_launches_that_the_runtime_refuses(fake):
+    traced = fake.steps("init context repeat:300 refused")
+    message = traced.findings["launch-failed"]["message"]
+    assert message.startswith("too_wide<<<(2,1,1),(2048,1,1)>>>, launched in")
+    assert "a block has 2048 threads" in message
+    assert "300 × too_wide<<<(2,1,1),(2048,1,1)>>>" in traced.text("--launches")
+    launches = traced.process["launches"]
+    assert (launches["application"], launches["failed"], launches["internal"]) == (0, 300, 0)
+
+
+def test_refused_launches_use_up_the_window(fake):
+    traced = fake.steps("init context repeat:5000 refused join alloc", CTXTRACE_WINDOW=200)
+    assert traced.process["launches"]["failed"] == 200
+    assert "window closed" in traced.text()
+
+
 def test_unused_context(fake):
     assert list(fake.steps("init context memory_info").findings) == ["unused-context"]
     assert fake.steps("init context memory_info alloc").findings == {}

@@ -66,6 +66,7 @@ def test_a_lost_event_is_shown_as_unnamed(fake):
         "init context", CTXTRACE_NAMES=1, FAKE_CONTEXT_LAUNCHES=4, FAKE_LOSE_EVENTS=1
     )
     assert named_launches(traced.process) == [MEMSET32, MEMSET32, None, None]
+    assert f"4 × {MEMSET32} (2 of them unnamed)" in traced.text()
 
 
 @pytest.mark.parametrize("steps", ["launch", "threads:16 launch join", "replay launch"])

@@ -44,51 +44,107 @@ static const char *unnoticed(const struct process *process)
                : "";
 }
 
-static void report_refusal(const struct process *process, struct findings *findings,
-                           const struct call *call)
+static void report_launch(const struct process *process, struct findings *findings,
+                          const struct call *call, const char *kernel, struct reason reason)
 {
-    struct reason reason = explain_refusal(call);
     struct trigger trigger = find_trigger(process, call);
     report_finding(findings,
-                   format("%s%s, launched in %s, never ran: %s (error %ld).%s",
-                          short_name(kernel_name(call->kernel)),
-                          geometry_text(call->grid, call->block), site_text(&trigger),
-                          join(result_meaning(call->result), "; ", reason.text), call->result,
-                          unnoticed(process)),
+                   format("%s, launched in %s, never ran: %s (error %ld).%s", kernel,
+                          site_text(&trigger), reason.text, call->result, unnoticed(process)),
                    reason.fix, NULL);
 }
 
-// The runtime gives up when it asks for the kernel, so the driver sees no launch.
+static bool found_no_image(const struct call *call)
+{
+    return call->result == RESULT_NO_IMAGE && call->class != CLASS_RUNTIME && call->stack;
+}
+
+static const struct image *image_used_by(const struct process *process, const struct call *call)
+{
+    const struct image *found = call->image;
+    each(image, process->images)
+        if (call->handle && image->load->handle == call->handle)
+            found = image;
+    return found;
+}
+
+static struct reason explain_missing_image(const struct process *process, const struct image *image)
+{
+    return (struct reason){
+        format("%s has code for %s, and this GPU is sm_%d",
+               image && image->library ? library_name(image->library) : "its module",
+               image && image->targets.count ? join_some(&image->targets, 8) : "other GPUs",
+               gpu_architecture(process)),
+        gencode_advice(process)};
+}
+
+static bool holds_kernel(const struct image *image, const struct kernel *kernel)
+{
+    each(symbol, image->kernels)
+        if (same_text(without_signature(symbol->name), kernel_name(kernel)))
+            return true;
+    return false;
+}
+
+// The runtime gives up when it asks for the kernel. Under EAGER that is long before the launch.
+static const struct call *failed_look_up(const struct process *process, const struct call *launch)
+{
+    const struct call *found = NULL;
+    each(call, process->failures) {
+        if (call->id > launch->id)
+            break;
+        if (!found_no_image(call))
+            continue;
+        const struct image *image = image_used_by(process, call);
+        if (image && holds_kernel(image, launch->kernel))
+            return call;
+        if (launch->result == RESULT_NO_IMAGE && call->tid == launch->tid)
+            found = call;
+    }
+    return found;
+}
+
+// Says whether its module had no image for this GPU.
+static bool report_refusal(const struct process *process, struct findings *findings,
+                           const struct call *call)
+{
+    const struct call *look_up = failed_look_up(process, call);
+    struct reason reason = look_up ? explain_missing_image(process, image_used_by(process, look_up))
+                                   : explain_refusal(call);
+    if (!look_up)
+        reason.text = join(result_meaning(call->result), "; ", reason.text);
+    report_launch(process, findings, call,
+                  format("%s%s", short_name(kernel_name(call->kernel)),
+                         geometry_text(call->grid, call->block)),
+                  reason);
+    return look_up;
+}
+
+// For when no launch was seen: none was made, or CUPTI was not there to show it.
 static void report_missing_image(const struct process *process, struct findings *findings,
                                  const struct call *call)
 {
-    const struct image *image = call->image;
-    each(candidate, process->images)
-        image = call->handle && candidate->load->handle == call->handle ? candidate : image;
-    struct trigger trigger = find_trigger(process, call);
-    if (!strstr(trigger.api, "Launch") && !strstr(trigger.api, "GetKernel") && image &&
-        !image->inspected)
-        return; // libraries probe their images this way
-    report_finding(
-        findings,
-        format("%s, launched in %s, never ran: %s has code for %s, and this GPU is sm_%d (error "
-               "209).%s",
-               call->symbol ? short_name(readable_name(call->symbol)) : "A kernel",
-               site_text(&trigger),
-               image && image->library ? library_name(image->library) : "its module",
-               image && image->targets.count ? join_some(&image->targets, 8) : "other GPUs",
-               gpu_architecture(process), unnoticed(process)),
-        gencode_advice(process), NULL);
+    const struct image *image = image_used_by(process, call);
+    struct reason reason = explain_missing_image(process, image);
+    const char *api = find_trigger(process, call).api,
+               *kernel = call->symbol ? short_name(readable_name(call->symbol)) : NULL;
+    if (strstr(api, "Launch") || strstr(api, "GetKernel"))
+        report_launch(process, findings, call, kernel ?: "A kernel", reason);
+    else if (!image || image->inspected) // large libraries probe their images this way
+        report_finding(findings,
+                       format("%s could not load %s: %s (error %ld).%s",
+                              trigger_text(process, call), kernel ?: "a module's kernels",
+                              reason.text, call->result, unnoticed(process)),
+                       reason.fix, NULL);
 }
 
 void find_launch_failed(struct process *process, struct findings *findings)
 {
-    each(call, process->failures) {
-        if (!call->stack || call->class == CLASS_RUNTIME)
-            continue;
-        if (call->result == RESULT_NO_IMAGE)
+    bool image_reported = false;
+    each(call, process->failures)
+        if (call->kernel && call->stack && call->result != RESULT_SHUTTING_DOWN)
+            image_reported |= report_refusal(process, findings, call);
+    each(call, process->failures)
+        if (found_no_image(call) && !image_reported)
             report_missing_image(process, findings, call);
-        else if (call->kernel && call->result != RESULT_SHUTTING_DOWN)
-            report_refusal(process, findings, call);
-    }
 }

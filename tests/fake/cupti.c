@@ -68,6 +68,23 @@ static void launched(const char *kernel, uint64_t grid_id, int device, bool inte
     pthread_mutex_unlock(&buffer_lock);
 }
 
+// Plays CUDA 12's runtime, which turns some launches down without calling the driver.
+int fake_refuse_launch(const char *kernel, unsigned threads);
+int fake_refuse_launch(const char *kernel, unsigned threads)
+{
+    CUpti_CallbackFunc callback = subscriber;
+    int result = cudaErrorInvalidConfiguration;
+    CUpti_CallbackData data = {
+        .functionName = "cudaLaunchKernel",
+        .functionParams = &(cudaLaunchKernel_v7000_params){NULL, {2, 1, 1}, {threads, 1, 1}},
+        .functionReturnValue = &result,
+        .symbolName = kernel};
+    for (; callback && data.callbackSite <= CUPTI_API_EXIT; data.callbackSite++)
+        callback(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
+                 &data);
+    return result;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
 {
     static const struct fake_observer observer = {entered, loaded, launched};

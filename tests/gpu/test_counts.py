@@ -21,9 +21,11 @@ def test_nine_files_lazy(trace):
     assert trace(NINE).process["launches"]["internal"] == 0
     assert internal_launches_by_cuda_gdb(NINE) == []
     launches = trace(NINE, "run").process["internal_launches"]
-    assert [(launch["call"], launch["source"].split("/")[-1]) for launch in launches] == [
-        ("cuLaunchKernel", f"stage{number}.cu") for number in range(1, 10)
+    assert [launch["source"].split("/")[-1] for launch in launches] == [
+        f"stage{number}.cu" for number in range(1, 10)
     ]
+    # CUDA 12's runtime loads the module itself, just before the launch.
+    assert {launch["call"] for launch in launches} in ({"cuLaunchKernel"}, {"cuLibraryGetModule"})
     assert len(internal_launches_by_cuda_gdb(NINE, "run")) == 9
 
 

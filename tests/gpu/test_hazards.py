@@ -20,6 +20,14 @@ def test_same_result(trace, scenario, output):
     assert (run.status, run.stdout) == (0, f"{output}\n")
 
 
+def test_each_refused_launch_counts_once(trace):
+    run = trace(HAZARDS, "bad_launches")
+    assert (run.status, run.stdout) == (0, "0\n")
+    launches = run.process["launches"]
+    assert (launches["application"], launches["failed"], launches["internal"]) == (0, 6, 0)
+    assert "count<<<(0,1,1),(1,1,1)>>>" in run.text("--launches")
+
+
 @pytest.mark.parametrize("scenario", ["many_threads", "graph_replay"])
 @pytest.mark.parametrize("window", [10, 100, 500, 1000, 2000, 5000])
 def test_cupti_is_released_safely(trace, scenario, window):

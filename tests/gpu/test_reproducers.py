@@ -45,12 +45,13 @@ def test_one_launch_shows_as_exactly_that(trace):
     ).text("--launches")
 
 
-def test_no_image_for_this_gpu(trace):
-    message = trace(PROGRAMS / "faults_without_image", "healthy").findings["launch-failed"][
-        "message"
-    ]
-    assert message.startswith("store_one, launched in")
-    assert "has code for sm_75, and this GPU is" in message
+@pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
+def test_no_image_for_this_gpu(trace, loading):
+    traced = trace(PROGRAMS / "faults_without_image", "healthy", CUDA_MODULE_LOADING=loading)
+    (finding,) = traced.json()["findings"]
+    assert finding["message"].startswith("store_one<<<(1,1,1),(1024,1,1)>>>, launched in")
+    assert "has code for sm_75, and this GPU is" in finding["message"]
+    assert traced.process["launches"]["failed"] == 1
 
 
 def test_jit_cache_states(trace, tmp_path):

@@ -153,6 +153,9 @@ static int take_step(struct state *state, const char *name, const char *text)
                                            state->kernel, (void *[]){NULL}, NULL));
     STEP("launch_future",
          ((CUresult(*)(CUfunction))look_up("cuLaunchKernel", 99000))(state->kernel));
+    STEP("refused",
+         ((int (*)(const char *, unsigned))dlsym(dlopen("libcupti.so.13", RTLD_NOW),
+                                                 "fake_refuse_launch"))("too_wide", 2048));
     STEP("time_launches", time_launches(state, number));
     STEP("alloc", api.cuMemAlloc(&(CUdeviceptr){0}, number ?: 4));
     STEP("memory_info", api.cuMemGetInfo(&bytes, &bytes));

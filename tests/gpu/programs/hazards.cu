@@ -1,4 +1,5 @@
 // Programs that a careless tracer breaks.
+#include <algorithm>
 #include <cassert>
 #include <unistd.h>
 
@@ -142,6 +143,22 @@ static void graph_replay()
     print_total(counter);
 }
 
+static void bad_launches()
+{
+    int *counter = new_zeros();
+    void *arguments[] = {&counter};
+    cudaLaunchConfig_t empty = {dim3(0), dim3(1)};
+    cudaError_t results[] = {
+        cudaLaunchKernel((const void *)nullptr, 1, 1, arguments),
+        cudaLaunchKernel((const void *)bad_launches, 1, 1, arguments),
+        cudaLaunchKernel((const void *)count, 1, 2048, arguments),
+        cudaLaunchKernel((const void *)count, 1, 1, arguments, 1 << 20),
+        cudaLaunchCooperativeKernel((const void *)count, 1, 2048, arguments),
+        cudaLaunchKernelExC(&empty, (const void *)count, arguments),
+    };
+    std::printf("%td\n", std::count(results, std::end(results), cudaSuccess));
+}
+
 static void exit_while_launching()
 {
     int *counter = new_zeros();
@@ -166,6 +183,7 @@ int main(int argc, char **argv)
     return run_scenario(argc, argv,
                         {{"bad_address", bad_address},
                          {"failed_assert", failed_assert},
+                         {"bad_launches", bad_launches},
                          {"global_capture", global_capture},
                          {"wait_for_copy", wait_for_copy},
                          {"never_ends", never_ends},
