@@ -1,7 +1,5 @@
 #include "shim/dispatch.h"
 
-#include <stdarg.h>
-
 #include "cupti_tracer/tracer.h"
 #include "shim/contexts.h"
 #include "shim/counter.h"
@@ -19,7 +17,6 @@ enum { UNKNOWN_IDS = -1 };
 // Hot paths that are normally left out are recorded when they take this long.
 #define SLOW_CALL MILLISECONDS(1)
 
-__thread unsigned entered_slot __attribute__((tls_model("initial-exec")));
 static _Atomic bool driver_initialised, version_recorded;
 static _Atomic unsigned failed_inits;
 
@@ -61,8 +58,7 @@ static inline struct tally *tally_of(struct thread *thread, const struct call *c
     return kernel_tally(thread, handle_is_bad ? NULL : (CUfunction)call_subject(call));
 }
 
-static inline __attribute__((always_inline)) void call_driver(struct thread *thread,
-                                                              struct call *call)
+static void call_driver(struct thread *thread, struct call *call)
 {
     enum call_kind kind = call->entry->kind;
     if (kind == CALL_BEGIN_CAPTURE)
@@ -88,8 +84,7 @@ static inline __attribute__((always_inline)) void call_driver(struct thread *thr
         active_captures--;
 }
 
-static inline __attribute__((always_inline)) void count_late_call(struct thread *thread,
-                                                                  struct call *call)
+static void count_late_call(struct thread *thread, struct call *call)
 {
     if (call->entry->traits & KERNEL) {
         struct tally *tally = tally_of(thread, call);
@@ -110,14 +105,8 @@ static inline __attribute__((always_inline)) void count_late_call(struct thread 
         add(&thread->late[call->device].ids, ids);
 }
 
-// After the window: no clock, no shared lock and no record unless it fails.
-static inline __attribute__((always_inline)) void count_call(struct thread *thread,
-                                                             struct call *call)
+CUresult finish_late_call(struct thread *thread, struct call *call)
 {
-    call->device = atomic_load_explicit(&only_device, memory_order_relaxed);
-    if (call->device == SEVERAL_DEVICES && !(call->entry->traits & INERT))
-        locate_call(call);
-    call_driver(thread, call);
     count_late_call(thread, call);
     set_calling(thread, NULL);
     if (call_failed(call)) {
@@ -125,6 +114,17 @@ static inline __attribute__((always_inline)) void count_call(struct thread *thre
         prepare_for_recording(call);
         record_call(call, false);
     }
+    return call->result;
+}
+
+// After the window: no clock, no shared lock and no record unless it fails.
+static void count_call(struct thread *thread, struct call *call)
+{
+    call->device = atomic_load_explicit(&only_device, memory_order_relaxed);
+    if (call->device == SEVERAL_DEVICES && !(call->entry->traits & INERT))
+        locate_call(call);
+    call_driver(thread, call);
+    finish_late_call(thread, call);
 }
 
 static void enter_span(struct call *call)
@@ -339,21 +339,8 @@ static __attribute__((noinline)) int call_other_library(const struct entry_point
     return result;
 }
 
-// A late launch has only this frame between the program and the driver: on a real GPU each further
-// one costs it some 30 ns.
-int shim_dispatch(uint64_t first, ...)
+int dispatch_call(unsigned slot, const uint64_t *arguments, const void *caller)
 {
-    uint64_t arguments[MAX_ARGUMENTS];
-    va_list rest;
-    va_start(rest, first);
-    arguments[0] = first;
-#pragma GCC unroll 16
-    for (int i = 1; i < MAX_ARGUMENTS; i++)
-        arguments[i] = va_arg(rest, uint64_t); // words past the real arguments are only read
-    va_end(rest);
-
-    const void *caller = __builtin_return_address(0);
-    unsigned slot = entered_slot;
     void *target = atomic_load_explicit(&slots[slot].target, memory_order_acquire)
                        ?: find_linked_target(slot, caller);
     if (!target) // only a weak reference can be bound to the shim with no library behind it

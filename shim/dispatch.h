@@ -1,11 +1,12 @@
-// Where every intercepted call arrives from entry.S.
+// Takes an intercepted call to the driver, and records or counts it.
 #pragma once
 
-#include "shim/call.h"
+#include "shim/threads.h"
 
-// Each stub sets this and jumps to shim_dispatch, which so gets the program's own arguments.
-extern __thread unsigned entered_slot;
-int shim_dispatch(uint64_t first, ...);
+int dispatch_call(unsigned slot, const uint64_t *arguments, const void *caller);
+
+// Counts a call that has returned after the window, and records it if it failed.
+CUresult finish_late_call(struct thread *thread, struct call *call);
 
 // The wrapper for cuCtxGetCurrent, which many runtime calls begin with.
 void *watch_context_queries(const struct entry_point *entry, void *target);

@@ -17,7 +17,7 @@
 .macro NOTE_SLOT
     mov entered_slot@gottpoff(%rip), %r10
     mov %r11d, %fs:(%r10)
-    jmp shim_dispatch
+    jmp shim_arrive
 .endm
 
 // Calls hook(first, second, caller), which returns a struct hook_result.
@@ -70,7 +70,7 @@
     adrp x9, :gottprel:entered_slot
     ldr x9, [x9, :gottprel_lo12:entered_slot]
     str w17, [x16, x9]
-    b shim_dispatch
+    b shim_arrive
 .endm
 
 .macro ASK_HOOK hook

@@ -3,18 +3,7 @@
 #include "shim/driver.h"
 #include "shim/record.h"
 
-enum { NAME_BUCKETS = 1024, CACHE_SETS = 512, CACHE_WAYS = 4 };
-
-struct cached_handle {
-    CUfunction handle;
-    struct tally *tally;
-};
-
-struct tally_cache {
-    struct cached_handle sets[CACHE_SETS][CACHE_WAYS];
-    struct tally *_Atomic by_function[CACHE_SETS];
-    unsigned next_victim;
-};
+enum { NAME_BUCKETS = 1024 };
 
 static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct function *functions[NAME_BUCKETS];
@@ -23,11 +12,6 @@ _Atomic unsigned kernel_generation;
 
 // One bit for each hash. A collision only costs the failed question.
 static _Atomic uint64_t library_kernels[1 << 12];
-
-static uint64_t spread(const void *handle)
-{
-    return (uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40;
-}
 
 void note_library_kernel(CUkernel kernel)
 {
@@ -59,8 +43,7 @@ struct function *function_named(const char *name)
     return function;
 }
 
-static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *cache,
-                                                          CUfunction handle)
+static struct tally *find_tally(struct tally_cache *cache, CUfunction handle)
 {
     KEEP_ERRNO;
     OWN_WORK;
@@ -85,8 +68,11 @@ static __attribute__((noinline)) struct tally *find_tally(struct tally_cache *ca
     return tally;
 }
 
-struct tally *look_up_tally(struct thread *thread, CUfunction handle)
+struct tally *kernel_tally(struct thread *thread, CUfunction handle)
 {
+    struct tally *tally = cached_tally(thread, handle);
+    if (tally)
+        return tally;
     struct tally_cache *cache = thread->tallies;
     if (!cache && !(cache = thread->tallies = allocate(sizeof *cache)))
         return NULL;
@@ -96,15 +82,13 @@ struct tally *look_up_tally(struct thread *thread, CUfunction handle)
         memset(cache->sets, 0, sizeof cache->sets);
     }
     struct cached_handle *set = cache->sets[spread(handle) % CACHE_SETS];
-    thread->last_kernel = handle;
     int way = 0;
-    for (; way < CACHE_WAYS && set[way].tally; way++)
-        if (set[way].handle == handle)
-            return thread->last_tally = set[way].tally;
+    while (way < CACHE_WAYS && set[way].tally)
+        way++;
     struct cached_handle *entry =
         &set[way < CACHE_WAYS ? (unsigned)way : cache->next_victim++ % CACHE_WAYS];
     *entry = (struct cached_handle){handle, find_tally(cache, handle)};
-    return thread->last_tally = entry->tally;
+    return entry->tally;
 }
 
 static uint64_t sum_tallies(void)

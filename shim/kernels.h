@@ -16,6 +16,19 @@ struct tally {
     _Atomic uint64_t counts[OUTCOME_COUNT];
 };
 
+enum { CACHE_SETS = 512, CACHE_WAYS = 4 };
+
+struct cached_handle {
+    CUfunction handle;
+    struct tally *tally;
+};
+
+struct tally_cache {
+    struct cached_handle sets[CACHE_SETS][CACHE_WAYS];
+    struct tally *_Atomic by_function[CACHE_SETS];
+    unsigned next_victim;
+};
+
 // Rises when a module is unloaded, because its handles may come back as other kernels.
 extern _Atomic unsigned kernel_generation;
 
@@ -27,15 +40,26 @@ bool is_library_kernel(const void *handle);
 // NULL if memory ran out.
 struct function *function_named(const char *name);
 
-struct tally *look_up_tally(struct thread *thread, CUfunction handle);
-
 // This thread's counters for a kernel, or NULL if memory ran out. `handle` may be NULL.
-static inline struct tally *kernel_tally(struct thread *thread, CUfunction handle)
+struct tally *kernel_tally(struct thread *thread, CUfunction handle);
+
+static inline uint64_t spread(const void *handle)
 {
-    bool same =
-        handle == thread->last_kernel && thread->last_tally &&
-        thread->kernel_generation == atomic_load_explicit(&kernel_generation, memory_order_relaxed);
-    return same ? thread->last_tally : look_up_tally(thread, handle);
+    return (uintptr_t)handle * 0x9E3779B97F4A7C15 >> 40;
+}
+
+// The same, or NULL unless the thread has launched that handle lately.
+static inline struct tally *cached_tally(const struct thread *thread, CUfunction handle)
+{
+    if (!LIKELY(thread->tallies) ||
+        !LIKELY(thread->kernel_generation ==
+                atomic_load_explicit(&kernel_generation, memory_order_relaxed)))
+        return NULL;
+    const struct cached_handle *set = thread->tallies->sets[spread(handle) % CACHE_SETS];
+    for (int way = 0; way < CACHE_WAYS; way++)
+        if (LIKELY(set[way].handle == handle))
+            return set[way].tally;
+    return NULL;
 }
 
 // Writes the totals that changed since the last time.

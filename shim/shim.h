@@ -20,6 +20,7 @@
 #include "trace/text.h"
 
 #define EXPORT __attribute__((visibility("default")))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define MILLISECONDS(count) ((count)*UINT64_C(1000000))
 #define SECONDS(count) ((count)*UINT64_C(1000000000))
 #define MAX_DEVICES 64

@@ -9,8 +9,7 @@ enum outcome { LAUNCHED, FAILED, CAPTURED, OUTCOME_COUNT };
 struct thread {
     const struct entry_point *_Atomic calling;
     _Atomic uint64_t calls;
-    CUfunction last_kernel;
-    struct tally *last_tally;
+    struct tally_cache *tallies;
     unsigned kernel_generation;
     struct {
         _Atomic uint64_t ids, calls, opaque_calls;
@@ -19,7 +18,6 @@ struct thread {
     _Atomic int tid;           // 0 once the thread has ended; a new thread then takes this over
     struct call *_Atomic call; // the recorded call that it is in
     _Atomic uint64_t graph_launches;
-    struct tally_cache *tallies;
     uint64_t watched_call, watched_since; // the watcher's own notes
     bool reported_waiting;
     uint64_t suspected_call;
@@ -59,6 +57,7 @@ static inline void add(_Atomic uint64_t *counter, uint64_t amount)
 
 static inline void set_calling(struct thread *thread, const struct entry_point *entry)
 {
-    add(&thread->calls, entry != NULL);
+    if (entry)
+        add(&thread->calls, 1);
     atomic_store_explicit(&thread->calling, entry, memory_order_release);
 }

@@ -77,6 +77,14 @@ def test_launches_after_the_window_are_counted_per_kernel(fake):
     assert len(run.records("call")) < 4000
 
 
+def test_a_known_kernel_keeps_its_outcomes_apart_after_the_window(fake):
+    steps = "launch launch_ex launch:2000 memset capture launch end_capture"
+    run = fake.steps(f"init context kernel stream launch repeat:3 {steps}", CTXTRACE_WINDOW=1)
+    expected = {"application": 7, "failed": 3, "captured": 3, "internal": 3}
+    assert expected.items() <= run.process["launches"].items()
+    assert "work<<<(2,3,4),(2000,1,1)>>>" in run.findings["launch-failed"]["message"]
+
+
 def test_a_timed_window_closes_on_its_own(fake):
     run = fake.steps("init context sleep:900", CTXTRACE_WINDOW="0.1s")
     assert run.process["window"]["reason"] == "0.1 s passed"

@@ -1,4 +1,4 @@
-"""Runs that a release recorded on a real GPU, each with the baseline that it wrote. Never edit them."""
+"""Runs that a release recorded on a real GPU, and their baselines. Never edit them."""
 
 import shutil
 
