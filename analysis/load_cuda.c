@@ -7,18 +7,19 @@
 static enum call_class class_of(const json_t *record)
 {
     const char *label = json_string_value(json_object_get(record, "class"));
-    for (enum call_class class = 0; class < CLASS_COUNT; class ++)
-        if (same_text(call_class_labels[class], label))
-            return class;
+    for (int i = 0; i < CLASS_COUNT; i++)
+        if (same_text(call_class_labels[i], label))
+            return i;
     return CLASS_OTHER;
 }
 
 static struct kernel *kernel_at(struct loading *loading, void **place, const char *symbol)
 {
-    if (!*place)
-        *(struct kernel *)(*place = APPEND(loading->process->kernels, NEW(struct kernel))) =
-            (struct kernel){.symbol = symbol};
-    return *place;
+    if (*place)
+        return *place;
+    struct kernel *kernel = APPEND(loading->process->kernels, NEW(struct kernel));
+    kernel->symbol = symbol;
+    return *place = kernel;
 }
 
 static struct kernel *kernel_with_id(struct loading *loading, int64_t id)

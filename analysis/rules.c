@@ -104,13 +104,11 @@ static struct verdict judge_errors(const struct process *process)
     const struct call *call = FIRST(process->failures) ?: runtime_gave_up(process);
     if (!call)
         return unless_runtime_calls_were_missed(process);
-    int64_t result = call->result > 0 ? call->result : RESULT_INSUFFICIENT_DRIVER;
-    return (struct verdict){
-        BROKEN,
-        format("%s %s",
-               call->result > 0 ? failed_call_text(process, call) : trigger_text(process, call),
-               failure_text(result)),
-        call->stack};
+    const char *text =
+        call->result > 0
+            ? join(failed_call_text(process, call), " ", failure_text(call->result))
+            : join(trigger_text(process, call), " ", failure_text(RESULT_INSUFFICIENT_DRIVER));
+    return (struct verdict){BROKEN, text, call->stack};
 }
 
 static struct verdict judge_internal_launches(const struct process *process, int64_t limit)

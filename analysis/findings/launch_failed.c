@@ -90,6 +90,8 @@ static bool holds_kernel(const struct image *image, const struct kernel *kernel)
 static const struct call *failed_look_up(const struct process *process, const struct call *launch)
 {
     const struct call *found = NULL;
+    if (launch->result != RESULT_NO_IMAGE && launch->result != RESULT_INVALID_HANDLE)
+        return NULL;
     each(call, process->failures) {
         if (call->id > launch->id)
             break;
