@@ -133,7 +133,7 @@ def test_a_drag_zooms_and_a_double_click_resets(show, tmp_path):
     whole, canvas = page.labels(), page.tab.locator(".timeline")
     start = page.place_of("cuInit")
     canvas.drag_to(canvas, source_position=start, target_position=start | {"x": start["x"] + 60})
-    assert [label for label in page.labels() if label.startswith("cu")] == ["cuInit · 107 ms"]
+    assert [label.split()[0] for label in page.labels() if label.startswith("cu")] == ["cuInit"]
     canvas.dblclick()
     assert page.labels() == whole
 

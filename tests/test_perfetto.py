@@ -106,7 +106,8 @@ def test_a_run_keeps_its_times_and_nesting(exported, tmp_path):
     run = Run(copy_of("nine-files-names", tmp_path))
     slices, init = exported(run.folder), run.process["cuda_init"]
     (shown,) = (each for each in slices if each["name"] == "cuInit")
-    assert (shown["lane"], shown["process"]) == ("main thread", "nine_files_app (pid 5020) on vm")
+    assert shown["lane"] == "main thread"
+    assert shown["process"] == "nine_files_app (pid {pid}) on {host}".format(**run.process)
     assert (shown["ts"] / 1e6, shown["dur"] / 1e6) == pytest.approx(
         (init["at_ms"], init["ms"]), abs=0.001
     )

@@ -109,6 +109,12 @@ def test_findings(name, findings):
     assert list(Run(FAULTY / name).findings) == findings
 
 
+def test_a_kernel_with_no_image_is_named_by_its_host_twin():
+    run = Run(FAULTY / "no_image")
+    assert "1 × store_one<<<(1,1,1),(1024,1,1)>>>: 1024 threads, failed: no kernel" in run.text()
+    assert "has code for sm_75, and this GPU is sm_90" in run.findings["launch-failed"]["message"]
+
+
 @every_run
 def test_a_run_differs_in_nothing_from_itself_or_its_baseline(folder, tmp_path):
     baseline = tmp_path / "baseline.json"
