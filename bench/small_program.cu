@@ -1,8 +1,7 @@
 // Allocates, launches an empty kernel and prints its own timings as JSON. With an argument it goes
 // on to time the next 1,000 launches, and then launches in a steady state.
-#include <algorithm>
-
 #include "../tests/gpu/programs/scenario.hpp"
+#include "median.hpp"
 
 __global__ void nothing()
 {
@@ -35,8 +34,7 @@ int main(int argc, char **)
         std::vector<double> batches(100);
         for (double &batch : batches)
             batch = launch_for(200);
-        std::sort(batches.begin(), batches.end());
-        std::printf(", \"launch_ns\": %f", batches[batches.size() / 2] * 1e6 / 200);
+        std::printf(", \"launch_ns\": %f", median(batches) * 1e6 / 200);
     }
     std::puts("}");
 }

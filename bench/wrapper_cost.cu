@@ -3,9 +3,8 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
-#include <algorithm>
-
 #include "../tests/gpu/programs/scenario.hpp"
+#include "median.hpp"
 
 using launcher = decltype(&cuLaunchKernel);
 using symbol_finder = void *(*)(void *, const char *);
@@ -41,12 +40,6 @@ static double nanoseconds_a_launch(launcher launch, CUfunction kernel)
     double time = milliseconds() - start;
     CHECK(cudaDeviceSynchronize());
     return time * 1e6 / count;
-}
-
-static double median(std::vector<double> values)
-{
-    std::sort(values.begin(), values.end());
-    return values[values.size() / 2];
 }
 
 int main()
