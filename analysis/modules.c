@@ -121,12 +121,12 @@ static struct image *image_by_content(const struct process *process, const struc
     return ambiguous ? NULL : best;
 }
 
-static struct image *image_by_handle(const struct process *process, const struct module *module)
+struct image *image_by_handle(const struct process *process, const struct call *call)
 {
     struct image *found = NULL;
     each(image, process->images) // the last, because a handle can be used again after an unload
-        if (module->call && module->call->handle && image->load->handle == module->call->handle &&
-            image->load->id <= module->call->id)
+        if (call && call->handle && image->load->handle == call->handle &&
+            image->load->id <= call->id)
             found = image;
     return found;
 }
@@ -178,7 +178,7 @@ void tie_modules_to_images(struct process *process)
         APPEND(process->images, call->image);
     }
     each(module, process->modules) {
-        module->image = image_by_handle(process, module) ?: image_by_content(process, module);
+        module->image = image_by_handle(process, module->call) ?: image_by_content(process, module);
         if (module->image) {
             module->image->module_count++;
             find_declarations(process, module);
@@ -237,11 +237,11 @@ struct unloaded_code find_unloaded_code(const struct process *process)
 
 int64_t jit_count(const struct process *process, const char *operation)
 {
-    const struct source *cupti = source_named(process, "cupti");
     int64_t count = 0;
     each(jit, process->jits)
         count += same_text(jit->operation, operation);
-    return (cupti && cupti->working) || !process->init || process->init->result ? count : UNKNOWN;
+    return working_source(process, "cupti") || !process->init || process->init->result ? count
+                                                                                       : UNKNOWN;
 }
 
 int64_t module_time(const struct process *process)

@@ -5,6 +5,9 @@
 
 void tie_modules_to_images(struct process *process);
 
+// The image behind the handle that `call` used, or NULL. `call` may be NULL.
+struct image *image_by_handle(const struct process *process, const struct call *call);
+
 // The same from one build to the next: the source file, else the first symbol, else the library.
 const char *image_name(const struct image *image);
 const char *module_name(const struct module *module);

@@ -12,7 +12,7 @@ struct reason {
     const char *text, *fix;
 };
 
-static struct reason explain_refusal(const struct call *call)
+static struct reason explain_geometry(const struct call *call)
 {
     enum { MAX_THREADS = 1024, DEFAULT_SHARED_LIMIT = 48 << 10 };
     int64_t threads = call->block[0] < 0
@@ -35,6 +35,12 @@ static struct reason explain_refusal(const struct call *call)
             format("it asks for %s of shared memory", size_text(call->shared_bytes)),
             "Ask for less, or raise cudaFuncAttributeMaxDynamicSharedMemorySize."};
     return (struct reason){NULL, "Check cudaGetLastError after the launch."};
+}
+
+static struct reason explain_refusal(const struct call *call)
+{
+    struct reason reason = explain_geometry(call);
+    return (struct reason){join(result_meaning(call->result), "; ", reason.text), reason.fix};
 }
 
 static const char *unnoticed(const struct process *process)
@@ -61,11 +67,7 @@ static bool found_no_image(const struct call *call)
 
 static const struct image *image_used_by(const struct process *process, const struct call *call)
 {
-    const struct image *found = call->image;
-    each(image, process->images)
-        if (call->handle && image->load->handle == call->handle)
-            found = image;
-    return found;
+    return image_by_handle(process, call) ?: call->image;
 }
 
 static struct reason explain_missing_image(const struct process *process, const struct image *image)
@@ -113,8 +115,6 @@ static bool report_refusal(const struct process *process, struct findings *findi
     const struct call *look_up = failed_look_up(process, call);
     struct reason reason = look_up ? explain_missing_image(process, image_used_by(process, look_up))
                                    : explain_refusal(call);
-    if (!look_up)
-        reason.text = join(result_meaning(call->result), "; ", reason.text);
     report_launch(process, findings, call,
                   format("%s%s", short_name(kernel_name(call->kernel)),
                          geometry_text(call->grid, call->block)),
