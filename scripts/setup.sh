@@ -71,7 +71,9 @@ install_pythons() {
     command -v micromamba >/dev/null || return 0
     for version in 3.{9..14}; do
         [[ -d $deps/python-$version ]] || micromamba create --quiet --yes --channel conda-forge \
-            --prefix "$deps/python-$version" "python=$version" >/dev/null
+            --prefix "$deps/python-$version" "python=$version" pip >/dev/null
+        "$deps/python-$version/bin/python" -c 'import greenlet' 2>/dev/null ||
+            "$deps/python-$version/bin/python" -m pip install --quiet greenlet=='3.*'
     done
 }
 

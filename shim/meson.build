@@ -17,7 +17,7 @@ shim_sources = files(
   'describe.c', 'dispatch.c', 'driver.c', 'gaps.c', 'header.c', 'helper.c', 'idle.c', 'images.c',
   'kernels.c', 'loader.c', 'log.c', 'lookup.c', 'marker.c', 'names.c', 'objects.c', 'process.c',
   'python_stack.c', 'reach.c', 'record.c', 'secrets.c', 'stack.c', 'system_calls.c', 'threads.c',
-  'variables.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
+  'frame_rules.c', 'readable.c', 'unwind.c', 'variables.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
   '../cupti_tracer/head_start.c', '../cupti_tracer/library.c', '../cupti_tracer/runtime_calls.c',
   '../cupti_tracer/tracer.c',
 )

@@ -6,14 +6,14 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 static pthread_rwlock_t fork_guard = PTHREAD_RWLOCK_INITIALIZER;
 static __thread bool guard_taken __attribute__((tls_model("initial-exec")));
 
-void objects_pin(void)
+static void objects_pin(void)
 {
     // Other fork handlers run while this thread holds the guard for writing; then this fails.
     if (!guard_taken)
         pthread_rwlock_rdlock(&fork_guard);
 }
 
-void objects_unpin(void)
+static void objects_unpin(void)
 {
     if (!guard_taken)
         pthread_rwlock_unlock(&fork_guard);
@@ -95,6 +95,16 @@ bool object_named(const char *prefix, struct object *found)
 {
     found->path = prefix;
     return each_object(has_name, found);
+}
+
+const ElfW(Phdr) * segment_at(const struct object *object, uintptr_t address)
+{
+    for (const ElfW(Phdr) *segment = object->segments;
+         segment < object->segments + object->segment_count; segment++)
+        if (segment->p_type == PT_LOAD &&
+            address - object->base - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    return NULL;
 }
 
 bool is_in_shim(const void *address)

@@ -19,6 +19,7 @@ struct object {
 bool each_object(bool (*visit)(const struct object *object, void *data), void *data);
 bool object_at(const void *address, struct object *found);
 bool object_named(const char *prefix, struct object *found);
+const ElfW(Phdr) * segment_at(const struct object *object, uintptr_t address); // a loaded one
 bool is_in_shim(const void *address);
 
 const char *dynamic_text(const struct object *object, const ElfW(Dyn) * entry);
@@ -40,7 +41,5 @@ void *next_definition(const char *name, size_t *size);
     })
 
 // A child that is forked during each_object would inherit the loader's list lock, held.
-void objects_pin(void);
-void objects_unpin(void);
 void objects_before_fork(void);
 void objects_after_fork(bool in_child);

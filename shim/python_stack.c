@@ -1,8 +1,6 @@
 #include "shim/python_stack.h"
 
 #include <stdlib.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "shim/objects.h"
 
@@ -31,17 +29,10 @@ static const struct python_layout layouts[] = {
     {14, 72, ABSENT, 8, 0, 56, ABSENT, 74, 112, 120, 208, 40, 56},
 };
 
-// A wrong offset then gives an error, never a crash.
-static bool peek(void *to, uintptr_t from, size_t size)
-{
-    return from && process_vm_readv(getpid(), &(struct iovec){to, size}, 1,
-                                    &(struct iovec){(void *)from, size}, 1, 0) == (ssize_t)size;
-}
-
-static uintptr_t word_at(uintptr_t object, int offset)
+static uintptr_t word_at(struct python_walk *walk, uintptr_t object, int offset)
 {
     uintptr_t word;
-    return object && peek(&word, object + offset, sizeof word) ? word : 0;
+    return read_guarded(&walk->pages, &word, object + offset, sizeof word) ? word : 0;
 }
 
 static uintptr_t word_in(const unsigned char *copy, int offset)
@@ -82,9 +73,9 @@ void python_walk_begin(struct python_walk *walk)
     walk->evaluator_size = evaluator->st_size;
     walk->code_type = (uintptr_t)object_address(&python, "PyCode_Type", NULL);
     walk->text_type = (uintptr_t)object_address(&python, "PyUnicode_Type", NULL);
-    walk->frame = word_at(this_thread(), walk->layout->thread_frame);
+    walk->frame = word_at(walk, this_thread(), walk->layout->thread_frame);
     if (walk->layout->cframe_frame != ABSENT)
-        walk->frame = word_at(walk->frame, walk->layout->cframe_frame);
+        walk->frame = word_at(walk, walk->frame, walk->layout->cframe_frame);
 }
 
 static char *append_utf8(char *out, uint32_t code)
@@ -101,18 +92,19 @@ static char *append_utf8(char *out, uint32_t code)
 }
 
 // A long text loses its start, which for a path matters least.
-static bool read_text(const struct python_walk *walk, uintptr_t object,
+static bool read_text(struct python_walk *walk, uintptr_t object,
                       char text[static 4 * MAX_CHARACTERS + 1])
 {
     unsigned char head[40], units[4 * MAX_CHARACTERS];
-    if (!peek(head, object, sizeof head) || word_in(head, TYPE) != walk->text_type ||
-        !(head[TEXT_STATE] & STATE_COMPACT))
+    if (!read_guarded(&walk->pages, head, object, sizeof head) ||
+        word_in(head, TYPE) != walk->text_type || !(head[TEXT_STATE] & STATE_COMPACT))
         return false;
     size_t width = head[TEXT_STATE] >> 2 & 7, length = word_in(head, TEXT_LENGTH);
     size_t skipped = length > MAX_CHARACTERS ? length - MAX_CHARACTERS : 0;
     uintptr_t data = object + (head[TEXT_STATE] & STATE_ASCII ? walk->layout->ascii_data
                                                               : walk->layout->compact_data);
-    if (!width || width > 4 || !peek(units, data + skipped * width, (length - skipped) * width))
+    if (!width || width > 4 ||
+        !read_guarded(&walk->pages, units, data + skipped * width, (length - skipped) * width))
         return false;
     for (size_t i = 0; i < length - skipped; i++) {
         uint32_t code = 0;
@@ -123,14 +115,14 @@ static bool read_text(const struct python_walk *walk, uintptr_t object,
     return true;
 }
 
-static bool put_frame(const struct python_walk *walk, const unsigned char *frame,
-                      struct buffer *out)
+static bool put_frame(struct python_walk *walk, const unsigned char *frame, struct buffer *out)
 {
     const struct python_layout *layout = walk->layout;
     unsigned char copy[128];
     char text[4 * MAX_CHARACTERS + 1];
     uintptr_t code = word_in(frame, layout->code) & ~(uintptr_t)3; // 3.14 keeps tags there
-    if (!peek(copy, code, sizeof copy) || word_in(copy, TYPE) != walk->code_type ||
+    if (!read_guarded(&walk->pages, copy, code, sizeof copy) ||
+        word_in(copy, TYPE) != walk->code_type ||
         !read_text(walk, word_in(copy, layout->file), text))
         return false;
     if (starts_with(text, "<frozen importlib"))
@@ -151,7 +143,8 @@ bool python_walk_next(struct python_walk *walk, struct buffer *out)
     const struct python_layout *layout = walk->layout;
     unsigned char frame[112];
     while (walk->frame && walk->count++ < MAX_FRAMES &&
-           peek(frame, walk->frame, layout->bytecode == ABSENT ? sizeof frame : 80)) {
+           read_guarded(&walk->pages, frame, walk->frame,
+                        layout->bytecode == ABSENT ? sizeof frame : 80)) {
         walk->frame = word_in(frame, layout->previous);
         if (layout->owner != ABSENT && frame[layout->owner] >= FIRST_NATIVE_OWNER)
             return true;

@@ -1,6 +1,7 @@
 // The calling thread's Python frames, read without the GIL and without running any Python code.
 #pragma once
 
+#include "shim/readable.h"
 #include "shim/shim.h"
 #include "trace/encode.h"
 
@@ -11,6 +12,7 @@ struct python_walk {
     uintptr_t code_type, text_type;
     int (*line_at)(uintptr_t code, int offset);
     unsigned count;
+    struct page_cache pages;
 };
 
 void python_walk_begin(struct python_walk *walk);

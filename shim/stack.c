@@ -1,11 +1,11 @@
 #include "shim/stack.h"
 
 #include <sys/auxv.h>
-#include <unwind.h>
 
 #include "shim/loader.h"
 #include "shim/objects.h"
 #include "shim/python_stack.h"
+#include "shim/unwind.h"
 
 enum { MAX_FRAMES = 512 };
 
@@ -26,19 +26,16 @@ void stack_note_main_started(void)
     main_started = true;
 }
 
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
+static bool add_frame(uintptr_t address, void *data)
 {
     struct walk *walk = data;
-    uintptr_t address = _Unwind_GetIP(context);
-    if (!address || ++walk->frames > MAX_FRAMES)
-        return _URC_END_OF_STACK;
     walk->in_loader |= address >= walk->loader.start && address < walk->loader.end;
     walk->in_exit |= address - 1 - walk->exit_start < walk->exit_size;
     if (address - walk->python.evaluator_start < walk->python.evaluator_size && walk->python.frame)
         python_walk_next(&walk->python, walk->out);
     else if (!is_in_shim((const void *)address))
         put_address(walk->out, NULL, address);
-    return _URC_NO_REASON;
+    return ++walk->frames < MAX_FRAMES;
 }
 
 void capture_stack(struct buffer *stack)
@@ -51,9 +48,7 @@ void capture_stack(struct buffer *stack)
 
     python_walk_begin(&walk.python);
     open_array(stack, "stack");
-    objects_pin();
-    _Unwind_Backtrace(add_frame, &walk);
-    objects_unpin();
+    unwind_stack(add_frame, &walk);
     while (python_walk_next(&walk.python, stack)) // the unwinder may stop short of them
         continue;
     close_array(stack);

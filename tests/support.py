@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -17,6 +18,11 @@ PROGRAMS = BUILD / "tests"
 APP = PROGRAMS / "driver_app"
 FAKE = PROGRAMS / "fake"
 RECORDED = ROOT / "examples/recorded"
+PYTHONS = [sys.executable, *sorted((ROOT / ".deps").glob("python-3.*/bin/python"))]
+
+
+def python_id(path):
+    return str(path).split("/")[-3]
 
 
 def toolkit():
@@ -197,3 +203,29 @@ def named_launches(process):
         and f"{launch['name']}<<<({triple(launch['grid'])}),({triple(launch['block'])})>>>"
         for launch in process["internal_launches"]
     ]
+
+
+HEADERS = "".join(
+    f"#include <{name}.h>\n"
+    for name in "dlfcn errno fcntl pthread stdio stdlib string sys/wait unistd".split()
+)
+PRELUDE = f"""#define _GNU_SOURCE
+{HEADERS}
+static int start_cuda(void) {{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context;
+    return ((int (*)(int))dlsym(driver, "cuInit"))(0) ||
+           ((int (*)(void **, int))dlsym(driver, "cuDevicePrimaryCtxRetain"))(&context, 0);
+}}
+"""
+
+
+def build_c(folder, name, source, *flags):
+    """A C program that may call start_cuda() and the usual C library."""
+    return compile_c(folder, name, PRELUDE + source, "-pthread", "-w", *flags)
+
+
+def same_both_ways(tracer, *command, preload="", **variables):
+    plain = run(*command, cwd=tracer.folder, LD_PRELOAD=preload, **tracer.variables, **variables)
+    traced = tracer(*command, LD_PRELOAD=f"{SHIM} {preload}", **variables)
+    assert (traced.status, traced.stdout) == (plain.returncode, plain.stdout), traced.stderr
+    return traced

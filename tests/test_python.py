@@ -1,11 +1,7 @@
 """Python frames, for each CPython that scripts/test could install."""
 
-import sys
-
 import pytest
-from support import PROGRAMS, ROOT
-
-INTERPRETERS = [sys.executable, *sorted((ROOT / ".deps").glob("python-3.*/bin/python"))]
+from support import PROGRAMS, PYTHONS, python_id
 
 MAIN = """\
 import threading
@@ -23,7 +19,7 @@ list(map(読み込む, [0]))
 """
 
 
-@pytest.mark.parametrize("interpreter", INTERPRETERS, ids=lambda path: str(path).split("/")[-3])
+@pytest.mark.parametrize("interpreter", PYTHONS, ids=python_id)
 def test_python_frames_stand_with_the_native_ones(fake, tmp_path, interpreter):
     (tmp_path / "main.py").write_text(MAIN)
     (tmp_path / "módulo.py").write_text(MODULE % (PROGRAMS / "libglobal_object.so"))

@@ -9,32 +9,20 @@ import sys
 import time
 
 import pytest
-from support import APP, CTXTRACE, FAKE, SHIM, compile_c, environment, run, succeed
+from support import (
+    APP,
+    CTXTRACE,
+    FAKE,
+    SHIM,
+    build_c,
+    compile_c,
+    environment,
+    run,
+    same_both_ways,
+    succeed,
+)
 
 SHARED = ["-shared", "-fPIC"]
-HEADERS = "".join(
-    f"#include <{name}.h>\n"
-    for name in "dlfcn errno fcntl pthread stdio stdlib string sys/wait unistd".split()
-)
-PRELUDE = f"""#define _GNU_SOURCE
-{HEADERS}
-static int start_cuda(void) {{
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context;
-    return ((int (*)(int))dlsym(driver, "cuInit"))(0) ||
-           ((int (*)(void **, int))dlsym(driver, "cuDevicePrimaryCtxRetain"))(&context, 0);
-}}
-"""
-
-
-def build(folder, name, source, *flags):
-    return compile_c(folder, name, PRELUDE + source, "-pthread", "-w", *flags)
-
-
-def same_both_ways(tracer, *command, preload="", **variables):
-    plain = run(*command, cwd=tracer.folder, LD_PRELOAD=preload, **tracer.variables, **variables)
-    traced = tracer(*command, LD_PRELOAD=f"{SHIM} {preload}", **variables)
-    assert (traced.status, traced.stdout) == (plain.returncode, plain.stdout), traced.stderr
-    return traced
 
 
 def test_exports_and_needed_libraries_are_pinned():
@@ -59,8 +47,8 @@ def test_exports_and_needed_libraries_are_pinned():
 def test_runpath_and_origin(trace, tmp_path, tags, name):
     compile_c(tmp_path, "private/libinner.so", "int answer = 42;", *SHARED)
     source = f'int ask(void) {{ return *(int *)dlsym(dlopen("{name}", RTLD_NOW), "answer"); }}'
-    outer = build(tmp_path, "libouter.so", source, *SHARED, f"-Wl,{tags},-rpath,$ORIGIN/private")
-    app = build(tmp_path, "bin/app", 'int main(void) { printf("%d", ask()); }', outer)
+    outer = build_c(tmp_path, "libouter.so", source, *SHARED, f"-Wl,{tags},-rpath,$ORIGIN/private")
+    app = build_c(tmp_path, "bin/app", 'int main(void) { printf("%d", ask()); }', outer)
     assert same_both_ways(trace, app).stdout == "42"
 
 
@@ -69,8 +57,8 @@ def test_rtld_next_keeps_its_caller(trace, tmp_path):
         int (*next)(void) = dlsym(RTLD_NEXT, "depth");
         return 1 + (next ? next() : 0);
     }"""
-    first, second = (build(tmp_path, f"lib{name}.so", chain, *SHARED) for name in "ab")
-    app = build(
+    first, second = (build_c(tmp_path, f"lib{name}.so", chain, *SHARED) for name in "ab")
+    app = build_c(
         tmp_path,
         "app",
         'int main(void) { printf("%d", depth()); }',
@@ -88,7 +76,7 @@ def test_lookups_fail_as_they_would(trace, tmp_path):
         printf("%p ", dlopen("libnothing.so", RTLD_NOW)), puts(dlerror());
         printf("%p %d %d", dlerror(), setenv(0, "", 1), errno);
     }"""
-    assert same_both_ways(trace, build(tmp_path, "app", source)).stdout.count("(nil)") == 5
+    assert same_both_ways(trace, build_c(tmp_path, "app", source)).stdout.count("(nil)") == 5
 
 
 def test_an_interposer_that_hands_out_its_own_handle(fake, tmp_path):
@@ -103,33 +91,33 @@ def test_an_interposer_that_hands_out_its_own_handle(fake, tmp_path):
     void *dlopen(const char *name, int flags) {
         return ((void *(*)(const char *, int))dlsym(RTLD_NEXT, "dlopen"))(name, flags);
     }"""
-    other = build(tmp_path, "libother.so", source, *SHARED)
+    other = build_c(tmp_path, "libother.so", source, *SHARED)
     source = """void *driver(void);
     int main(void) {
         printf("%d %p ", *(int *)dlsym(driver(), "extra"), dlsym(driver(), "missing"));
         return ((int (*)(int))dlsym(driver(), "cuInit"))(0);
     }"""
-    app = build(tmp_path, "app", source, other)
+    app = build_c(tmp_path, "app", source, other)
     assert same_both_ways(fake, app, preload=other).stdout == "7 (nil) interposed\n"
 
 
 def test_cuda_started_inside_dlopen_still_gets_cupti(fake, tmp_path):
     """The loader's lock is held throughout, so no other thread can subscribe meanwhile."""
     source = "__attribute__((constructor)) static void early(void) { start_cuda(); }"
-    plug_in = build(tmp_path, "libplug.so", source, *SHARED)
-    app = build(tmp_path, "app", f'int main(void) {{ return !dlopen("{plug_in}", RTLD_NOW); }}')
+    plug_in = build_c(tmp_path, "libplug.so", source, *SHARED)
+    app = build_c(tmp_path, "app", f'int main(void) {{ return !dlopen("{plug_in}", RTLD_NOW); }}')
     (source,) = same_both_ways(fake, app).records("source")
     assert (source["name"], source["working"]) == ("cupti", True)
 
 
 def test_deepbind(fake, tmp_path):
-    plug_in = build(
+    plug_in = build_c(
         tmp_path, "libplug.so", "int go(void) { return cuInit(0); }", *SHARED, FAKE / "libcuda.so.1"
     )
     source = f"""int main(void) {{
         return ((int (*)(void))dlsym(dlopen("{plug_in}", RTLD_NOW | RTLD_DEEPBIND), "go"))();
     }}"""
-    traced = same_both_ways(fake, build(tmp_path, "app", source))
+    traced = same_both_ways(fake, build_c(tmp_path, "app", source))
     assert traced.status == 0
     assert "RTLD_DEEPBIND" in traced.text()
     assert run(CTXTRACE, "check", "--no-init", traced.folder).returncode == 2
@@ -141,8 +129,8 @@ def test_a_second_interposer_is_still_called_once(fake, tmp_path, first):
         puts("interposed");
         return ((int (*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(flags);
     }"""
-    other = build(tmp_path, "libother.so", source, *SHARED)
-    app = build(tmp_path, "app", "int main(void) { return cuInit(0); }", FAKE / "libcuda.so.1")
+    other = build_c(tmp_path, "libother.so", source, *SHARED)
+    app = build_c(tmp_path, "app", "int main(void) { return cuInit(0); }", FAKE / "libcuda.so.1")
     traced = fake(app, LD_PRELOAD=f"{other} {SHIM}" if first else f"{SHIM} {other}")
     assert (traced.status, traced.stdout, len(traced.records("enter"))) == (0, "interposed\n", 1)
 
@@ -159,7 +147,7 @@ def test_jemalloc(fake):
 
 @pytest.mark.parametrize("flag", ["-fsanitize=address", "-fsanitize=thread", "-pg"])
 def test_instrumented_programs(fake, tmp_path, flag):
-    app = build(tmp_path, "app", 'int main(void) { printf("%d", start_cuda()); }', flag)
+    app = build_c(tmp_path, "app", 'int main(void) { printf("%d", start_cuda()); }', flag)
     fixed_layout = [
         "setarch",
         os.uname().machine,
@@ -187,7 +175,7 @@ def test_fork_storm_from_threads(fake, tmp_path):
         for (int i = 0; i < 8; i++) pthread_join(threads[i], 0), total += failures[i];
         printf("%ld", total);
     }"""
-    traced = same_both_ways(fake, build(tmp_path, "app", source))
+    traced = same_both_ways(fake, build_c(tmp_path, "app", source))
     assert (traced.stdout, len(traced.files)) == ("0", 1)
 
 
@@ -198,7 +186,7 @@ def test_a_constructor_that_joins_a_thread_in_the_driver(fake, tmp_path):
         pthread_t t;
         pthread_create(&t, 0, work, 0), pthread_join(t, 0);
     }"""
-    plug_in = build(tmp_path, "libplug.so", source, *SHARED, "-Wl,-z,now", FAKE / "libcuda.so.1")
+    plug_in = build_c(tmp_path, "libplug.so", source, *SHARED, "-Wl,-z,now", FAKE / "libcuda.so.1")
     traced = same_both_ways(fake, APP, "init", f"dlopen:{plug_in}", "say:done", timeout=20)
     assert (traced.stdout, len(traced.process["contexts"])) == ("done\n", 1)
 
@@ -217,7 +205,7 @@ def test_all_descriptors_closed(fake, tmp_path):
         for (int fd = 0; fd < 100; fd++) open("own", O_WRONLY | O_CREAT | O_APPEND, 0600);
         setenv("CUDA_VISIBLE_DEVICES", "1", 1);
     }"""
-    traced = same_both_ways(fake, build(tmp_path, "app", source))
+    traced = same_both_ways(fake, build_c(tmp_path, "app", source))
     assert (tmp_path / "own").read_text() == ""
     assert (traced.process["complete"], len(traced.records("setenv"))) == (True, 1)
 
@@ -231,7 +219,7 @@ def test_exit_while_threads_launch(fake, tmp_path):
         for (pthread_t i = 0, thread; i < 4; i++) pthread_create(&thread, 0, work, 0);
         return usleep(20000) + 5;
     }"""
-    traced = same_both_ways(fake, build(tmp_path, "app", source, FAKE / "libcuda.so.1"))
+    traced = same_both_ways(fake, build_c(tmp_path, "app", source, FAKE / "libcuda.so.1"))
     assert (traced.status, traced.process["complete"]) == (5, True)
 
 
@@ -244,7 +232,7 @@ def test_exit_from_a_signal_handler(fake, tmp_path):
         signal(SIGALRM, leave), ualarm(3000, 0);
         for (void *memory;;) allocate(&memory, 4);
     }"""
-    app = build(tmp_path, "app", source)
+    app = build_c(tmp_path, "app", source)
     assert {fake(app, timeout=20).status for _ in range(20)} == {7}
 
 
