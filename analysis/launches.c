@@ -46,6 +46,9 @@ static const char *why_inexact(const struct process *process)
         return "a library's own launches are not seen";
     if (process->count_cut_short)
         return "some were counted together with later ones";
+    const struct source *interposition = source_named(process, "interposition");
+    if (interposition)
+        return interposition->detail;
     const struct source *marker = source_named(process, "marker");
     each(count, process->counts) {
         if (count->inexact)

@@ -40,6 +40,8 @@ static void load_life_record(struct process *process, enum record_kind kind, con
         process->state = PROCESS_REPLACED;
     } else if (kind == RECORD_call && process->state == PROCESS_REPLACED) { // the exec failed
         process->state = PROCESS_RUNNING;
+    } else if (kind == RECORD_sandbox) {
+        process->state = PROCESS_SANDBOXED;
     } else if (kind == RECORD_child_end) {
         process->state = PROCESS_KILLED;
         process->signal = number_of(record, "signal");

@@ -192,7 +192,13 @@ struct launch_totals {
     const char *inexact; // why `internal` is only a lower bound
 };
 
-enum process_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_KILLED, PROCESS_REPLACED };
+enum process_state {
+    PROCESS_RUNNING,
+    PROCESS_EXITED,
+    PROCESS_KILLED,
+    PROCESS_REPLACED,
+    PROCESS_SANDBOXED
+};
 
 struct process {
     struct resolver *resolver;

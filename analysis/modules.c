@@ -240,6 +240,8 @@ int64_t jit_count(const struct process *process, const char *operation)
     int64_t count = 0;
     each(jit, process->jits)
         count += same_text(jit->operation, operation);
+    if (source_named(process, "cupti records") && !count)
+        return UNKNOWN;
     return working_source(process, "cupti") || !process->init || process->init->result ? count
                                                                                        : UNKNOWN;
 }

@@ -12,7 +12,7 @@ const char *process_label(const struct process *process)
 
 const char *state_name(const struct process *process)
 {
-    static const char *const names[] = {"running", "exited", "killed", "replaced"};
+    static const char *const names[] = {"running", "exited", "killed", "replaced", "sandboxed"};
     return names[process->state];
 }
 
@@ -55,6 +55,8 @@ const char *state_text(const struct process *process)
         return format("exited with status %s", count_text(process->status));
     case PROCESS_REPLACED:
         return "went on as another program";
+    case PROCESS_SANDBOXED:
+        return "entered a seccomp sandbox, where it cannot be traced";
     case PROCESS_KILLED:
         return process->signal > 0 ? format("killed by signal %ld%s", process->signal, where)
                                    : format("killed%s", where);
@@ -76,6 +78,7 @@ text_list find_caveats(const struct process *process)
         const char *source, *consequence;
     } losses[] = {
         {"cupti", "No CUPTI, so modules, JIT and GPU times are unknown"},
+        {"cupti records", "The latest JIT and GPU times are unknown"},
         {"interposition", "Application launches may be missing"},
         {"names", "--names could not go on"},
     };

@@ -58,7 +58,11 @@ static void note_idle(struct walking *walking, const struct process *process, co
             json_array_append_new(walking->walk->untraced, text);
         return;
     }
-    if (!process->complete || process->status > 0)
+    if (process->state == PROCESS_SANDBOXED)
+        json_array_append_new(
+            walking->walk->untraced,
+            json_text(format("%s %s", process_label(process), state_text(process))));
+    else if (!process->complete || process->status > 0)
         json_array_append_new(
             walking->walk->unfinished,
             json_text(format("%s: %s", process_label(process), state_text(process))));

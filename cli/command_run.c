@@ -2,6 +2,7 @@
 #include "cli/recording.h"
 #include "cli/render.h"
 #include "cli/terminal.h"
+#include "trace/settings.h"
 
 static const char help[] =
     "Usage: ctxtrace run [OPTION]... -- COMMAND [ARGUMENT]...\n"
@@ -13,6 +14,8 @@ static const char help[] =
     "  --names=all       the same, for the whole window; a device fault is fatal\n"
     "  --window W        record each launch, memset and copy until W: a count\n"
     "                    (default: 1000), a time such as 120s, or all\n"
+    "  --record-arguments\n"
+    "                    keep every argument in the trace, secrets included\n"
     "\n"
     "Examples:\n"
     "  ctxtrace run -- ./app\n"
@@ -33,11 +36,10 @@ static void report_on(struct recording *recording)
 
 int command_run(int argc, char **argv)
 {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"window", required_argument, NULL, 'w'},
-                                            {"names", optional_argument, NULL, 'n'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'}, {"window", required_argument, NULL, 'w'},
+        {"names", optional_argument, NULL, 'n'},  {"record-arguments", no_argument, NULL, 'a'},
+        {"help", no_argument, NULL, 'h'},         {0}};
     struct recording recording = {.failure_status = EXIT_OWN_FAILURE};
     for (int option;
          (option = next_option(argc, argv, "+o:", options, help, EXIT_OWN_FAILURE)) != -1;) {
@@ -45,6 +47,8 @@ int command_run(int argc, char **argv)
             recording.output = optarg;
         else if (option == 'n')
             set_names(&recording, optarg);
+        else if (option == 'a')
+            setenv(ENV_RECORD_ARGUMENTS, "1", 1);
         else
             set_window(&recording, optarg);
     }

@@ -174,7 +174,10 @@ void activities_stop(void)
 {
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         cupti.ActivityDisable(kinds[i]);
-    cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+void activities_hand_over(void)
+{
     stopped = true;
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         if (attributes[i].original)

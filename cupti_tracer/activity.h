@@ -6,5 +6,8 @@
 CUptiResult activities_start(void);
 void activities_stop(void);
 
+// Puts back the settings that were changed. Any later records are the program's.
+void activities_hand_over(void);
+
 // The shim made the call with this id, so its records are not the program's.
 void activities_ignore(uint32_t correlation);

@@ -12,6 +12,41 @@
 enum { CUPTI_VERSION_OF_CUDA_12 = 18 };
 
 struct cupti_functions cupti;
+static struct object bound_library;
+
+// The file's name may be a wheel's, such as libcupti-1a2b3c4d.so.11.8. Gives "" if there is none.
+static const char *version_of_loaded(const char *prefix)
+{
+    struct object library;
+    if (!object_named(prefix, &library))
+        return "";
+    const char *name = dynamic_text(&library, dynamic_entry(&library, DT_SONAME)) ?: library.path;
+    const char *suffix = strstr(file_name(name), ".so.");
+    return suffix ? suffix + strlen(".so.") : "";
+}
+
+bool has_unwatched_cupti(void)
+{
+    const char *version = version_of_loaded("libcupti");
+    return *version && !same_text(version, "11.8") && !same_text(version, "12") &&
+           !same_text(version, "13");
+}
+
+// cuptiGetVersion cannot tell: it gives 18 for CUDA 11.8 and for 12.1.
+const char *why_cupti_is_left_alone(void)
+{
+    if (has_unwatched_cupti())
+        return "the program has a libcupti that ctxtrace does not know";
+    const char *version = *version_of_loaded("libcupti") ? version_of_loaded("libcupti")
+                                                         : version_of_loaded("libcudart");
+    bool is_cuda_11 = *version ? starts_with(version, "11.") : driver_found_as_by_cuda_11;
+    return is_cuda_11 ? "the program uses CUDA 11, and must keep its own CUPTI" : NULL;
+}
+
+bool is_in_bound_cupti(const void *function)
+{
+    return segment_at(&bound_library, (uintptr_t)function);
+}
 
 static bool try_load(const char *folder, size_t length, const char *subfolder, int major)
 {
@@ -84,6 +119,7 @@ bool cupti_bind(char *detail, size_t size)
         snprintf(detail, size, "%s is older than CUDA 12", library.path);
         return false;
     }
+    bound_library = library;
     snprintf(detail, size, "%s, %s", library.path,
              programs_own ? "the program's own" : "loaded by ctxtrace");
     return true;

@@ -8,10 +8,12 @@
 #include "cupti_tracer/runtime_calls.h"
 #include "shim/counter.h"
 #include "shim/images.h"
+#include "shim/log.h"
 #include "shim/record.h"
 
 static CUpti_SubscriberHandle subscriber;
-static _Atomic enum { DETACHED, SUBSCRIBED, RECORDING, STOPPED } state;
+static _Atomic enum { UNUSED, SUBSCRIBED, RECORDING, STOPPED, DRAINED } state;
+static _Atomic bool kernels_may_print;
 static CUptiResult subscription;
 static bool bound;
 static char detail[PATH_MAX];
@@ -25,8 +27,8 @@ static void on_driver_call(const CUpti_CallbackData *data)
             activities_ignore(data->correlationId);
     } else if (self.call) {
         self.call->correlation = data->correlationId;
-        if (self.call->span)
-            self.call->span->correlation = data->correlationId;
+        if (self.call->entry->traits & KERNEL)
+            counter_note_correlation(self.call->interval, data->correlationId);
     } else if (!self.depth && starts_with(data->functionName, "cuLaunch") &&
                !strstr(data->functionName, "HostFunc")) {
         counter_note_unwrapped(data->functionName);
@@ -47,7 +49,8 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     } else if (!self.own) {
         const CUpti_ModuleResourceData *module =
             ((const CUpti_ResourceData *)data)->resourceDescriptor;
-        record_module(module->pCubin, module->cubinSize);
+        if (record_module(module->pCubin, module->cubinSize).calls_driver)
+            kernels_may_print = true;
     }
 }
 
@@ -106,8 +109,7 @@ void cupti_abandon(void)
     head_start_end();
     if (state == SUBSCRIBED) {
         state = RECORDING;
-        cupti_stop();
-        cupti_detach();
+        cupti_hand_over(NULL);
     }
 }
 
@@ -140,41 +142,58 @@ bool cupti_is_recording(void)
     return state == RECORDING;
 }
 
-void cupti_flush(bool unfinished_too)
+bool cupti_flush_may_wait(void)
 {
-    if (state != RECORDING)
-        return;
+    return kernels_may_print && (state == RECORDING || state == STOPPED);
+}
+
+bool cupti_flush(enum flush flush, bool gpu_is_idle)
+{
+    if (state != RECORDING && state != STOPPED)
+        return true;
+    if (cupti_flush_may_wait() && !gpu_is_idle)
+        return false;
     OWN_WORK;
-    cupti.ActivityFlushAll(unfinished_too ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    cupti.ActivityFlushAll(flush == FLUSH_ALL ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    if (state == STOPPED && flush == FLUSH_ALL)
+        state = DRAINED;
+    return true;
 }
 
 bool cupti_stop(void)
 {
-    if (state == RECORDING) {
-        OWN_WORK;
-        state = STOPPED;
-        activities_stop();
-        cupti.Unsubscribe(subscriber);
-    }
-    return state == STOPPED;
+    static const CUpti_CallbackDomain domains[] = {
+        CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RESOURCE};
+    if (state != RECORDING)
+        return false;
+    OWN_WORK;
+    state = STOPPED;
+    activities_stop();
+    // Unsubscribing alone would leave the runtime calling into CUPTI, at 130 ns a launch.
+    for (size_t i = 0; i < COUNT_OF(domains); i++)
+        cupti.EnableDomain(0, subscriber, domains[i]);
+    return true;
 }
 
-void cupti_detach(void)
+void cupti_hand_over(const void *function)
 {
-    if (state != STOPPED)
+    if (state == UNUSED)
         return;
     OWN_WORK;
-    cupti.Finalize();
-    state = DETACHED;
-}
-
-void cupti_hand_over(void)
-{
-    state = DETACHED;
+    cupti_stop();
+    // Even if it must wait: a buffer of ours that came back later would go to the program.
+    cupti_flush(FLUSH_ALL, true);
+    activities_hand_over();
+    cupti.Unsubscribe(subscriber);
+    state = UNUSED;
+    if (function && !is_in_bound_cupti(function))
+        warn("the program calls another libcupti than %s, and only one can work. Run with "
+             "--window 0 to keep its profile.",
+             detail);
 }
 
 void cupti_reset_in_child(void)
 {
     head_start_reset_in_child();
-    state = DETACHED;
+    state = UNUSED;
 }

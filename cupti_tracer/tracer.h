@@ -14,16 +14,19 @@ void cupti_abandon(void);
 enum cupti_outcome cupti_start(void);
 bool cupti_is_recording(void);
 
-// Delivers finished records; with `unfinished_too`, also those of kernels that still run.
-void cupti_flush(bool unfinished_too);
+// A flush waits for any queued kernel that can print, and holds up other threads' calls meanwhile
+// (measured with CUPTI 13.0). So once such a module has loaded, a flush needs an idle GPU.
+bool cupti_flush_may_wait(void);
 
-// Stops recording, which is safe at any time. Says whether CUPTI is still attached.
+// Delivers records. Returns false if it did not, because that might have waited.
+enum flush { FLUSH_FINISHED, FLUSH_ALL };
+bool cupti_flush(enum flush flush, bool gpu_is_idle);
+
+// Switches records and callbacks off. CUPTI stays attached: cuptiFinalize crashes a program whose
+// other threads are in the driver. Says whether it was recording.
 bool cupti_stop(void);
 
-// Removes CUPTI's hooks from the driver. It waits for all kernels, so the GPU must be idle.
-void cupti_detach(void);
-
-// Leaves a stopped CUPTI attached, for the program.
-void cupti_hand_over(void);
+// Leaves CUPTI to the program, which is about to call `function`.
+void cupti_hand_over(const void *function);
 
 void cupti_reset_in_child(void);

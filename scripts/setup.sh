@@ -77,6 +77,12 @@ install_pythons() {
     done
 }
 
+# The call table is tested against these, whichever toolkit builds it.
+install_latest_headers() {
+    [[ -d $deps/latest-cuda ]] ||
+        install_python_packages --no-deps --target "$deps/latest-cuda" nvidia-cuda-runtime=='13.5.*'
+}
+
 has_gpu() {
     nvidia-smi -L 2>/dev/null | grep -q '^GPU'
 }

@@ -8,6 +8,7 @@
 
 __thread struct thread_self self;
 _Atomic uint64_t own_nanoseconds;
+_Atomic bool shim_is_off;
 
 static pthread_mutex_t arena_lock = PTHREAD_MUTEX_INITIALIZER;
 static char first_chunk[32 << 10] __attribute__((aligned(64)));
@@ -16,13 +17,13 @@ static size_t arena_left = sizeof first_chunk;
 
 uint64_t now(void)
 {
-    static uint64_t origin;
+    static _Atomic uint64_t origin;
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     uint64_t nanoseconds = SECONDS(time.tv_sec) + time.tv_nsec;
     if (!origin)
-        origin = nanoseconds - 1; // so that 0 can mean "not yet"
-    return nanoseconds - origin;
+        atomic_compare_exchange_strong(&origin, &(uint64_t){0}, nanoseconds - 1);
+    return nanoseconds > origin ? nanoseconds - origin : 1; // so that 0 can mean "not yet"
 }
 
 int thread_id(void)
@@ -85,8 +86,12 @@ bool lock_within(pthread_mutex_t *mutex, uint64_t nanoseconds)
 
 void unlock(pthread_mutex_t *mutex)
 {
+    void (*work)(void) = self.when_unlocked;
     pthread_mutex_unlock(mutex);
-    self.locks--;
+    if (!--self.locks && work) {
+        self.when_unlocked = NULL;
+        work();
+    }
 }
 
 uint64_t begin_own_work(void)

@@ -24,7 +24,7 @@ struct call {
     uint32_t correlation;
     unsigned foreign_ids; // grid ids that it took for something other than a launch
     bool in_window, loaded_module, named_launch, joined_context, memory_unread;
-    struct span *span;
+    struct interval *interval;
     struct itemised *itemised;
     int64_t gpu_bytes, host_bytes; // what the driver allocated in it, less what it freed
 };

@@ -43,7 +43,6 @@ enum call_trait {
     X(LAUNCH, LAUNCH, OPERATION | QUEUES | KERNEL)            /* the kernel */ \
     X(LAUNCH_CONFIGURED, LAUNCH, OPERATION | QUEUES | KERNEL) /* the kernel */ \
     X(LAUNCH_LEGACY, LAUNCH, OPERATION | QUEUES | KERNEL)     /* the kernel */ \
-    X(LAUNCH_MULTI_DEVICE, LAUNCH, OPERATION | KERNEL)                         \
     X(LAUNCH_GRAPH, GRAPH, OPERATION | QUEUES | INERT)                         \
     X(INSTANTIATE_GRAPH, OTHER, 0)                                             \
     X(BEGIN_CAPTURE, OTHER, INERT)                                             \
@@ -52,6 +51,10 @@ enum call_trait {
     X(DESTROY_STREAM, OTHER, QUIET | INERT)                                    \
     X(SYNC_CONTEXT, WAIT, QUIET | INERT) /* the context */                     \
     X(WAIT, WAIT, QUIET | INERT)                                               \
+    X(STREAM_ALLOCATE, ALLOCATE, QUEUES) /* the size */                        \
+    X(STREAM_OTHER, OTHER, QUEUES)                                             \
+    X(CONTEXT_WAIT, OTHER, QUIET | INERT)                                      \
+    X(UNFOLLOWED, OTHER, INERT) /* see unfollowed.h */                         \
     X(OTHER, OTHER, 0)
 
 enum call_kind {
@@ -75,3 +78,12 @@ struct entry_point {
 extern const struct entry_point entry_points[];
 extern const unsigned entry_point_count;
 extern const enum call_class call_classes[]; // by kind
+
+// "cu" and a capital, which libcuda's functions share with those of some other libraries.
+bool is_driver_name(const char *name);
+
+// NULL if the table has no row with that symbol.
+const struct entry_point *entry_for_symbol(const char *symbol);
+
+// Whether harmless.def lists that function. The name may have a symbol's suffixes.
+bool is_harmless(const char *name);

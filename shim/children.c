@@ -70,7 +70,7 @@ __attribute__((constructor)) static void note_root_gateway(void)
 {
     KEEP_ERRNO;
     struct buffer record = {0};
-    if (!config()->is_root || !is_gateway(program_invocation_name))
+    if (shim_is_off || !config()->is_root || !is_gateway(program_invocation_name))
         return;
     encode_spawn(&record, &(struct child){.pid = getpid()}, program_invocation_name, BEYOND_GATEWAY,
                  true);
@@ -80,7 +80,8 @@ __attribute__((constructor)) static void note_root_gateway(void)
 
 static void note_exec(const char *name, bool search_path, char *const variables[])
 {
-    note_child(&(struct child){name, search_path, true, variables, getpid(), now()});
+    if (!shim_is_off)
+        note_child(&(struct child){name, search_path, true, variables, getpid(), now()});
 }
 
 EXPORT int execve(const char *path, char *const arguments[], char *const variables[])
@@ -145,6 +146,8 @@ LISTED_EXEC(execle, WITH_VARIABLES)
                         const posix_spawnattr_t *attributes, char *const arguments[],            \
                         char *const variables[])                                                 \
     {                                                                                            \
+        if (shim_is_off)                                                                         \
+            return NEXT(function)(pid, name, actions, attributes, arguments, variables);         \
         struct child child = {name, search_path, false, variables, 0, now()};                    \
         int error = NEXT(function)(&child.pid, name, actions, attributes, arguments, variables); \
         if (!error && pid)                                                                       \
@@ -157,15 +160,21 @@ LISTED_EXEC(execle, WITH_VARIABLES)
 SPAWN(posix_spawn, false)
 SPAWN(posix_spawnp, true)
 
+static void note_shell(void)
+{
+    if (!shim_is_off)
+        note_child(&(struct child){"/bin/sh", .variables = environ, .time = now()});
+}
+
 EXPORT int system(const char *command)
 {
-    note_child(&(struct child){"/bin/sh", .variables = environ, .time = now()});
+    note_shell();
     return NEXT(system)(command);
 }
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
-    note_child(&(struct child){"/bin/sh", .variables = environ, .time = now()});
+    note_shell();
     return NEXT(popen)(command, mode);
 }
 

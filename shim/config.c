@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "shim/command_line.h"
 #include "shim/log.h"
 #include "shim/shim.h"
 
 static struct config settings;
-static bool bad_window, bad_names, bad_quiet;
+static bool bad_window, bad_names, bad_quiet, bad_record_arguments;
 
 static void read_settings(void)
 {
@@ -21,6 +22,9 @@ static void read_settings(void)
     bad_window = !parse_window(getenv(ENV_WINDOW), &settings.window);
     bad_names = !parse_names(getenv(ENV_NAMES), &settings.names);
     bad_quiet = !parse_switch(getenv(ENV_QUIET), &settings.quiet);
+    bool record_arguments;
+    bad_record_arguments = !parse_switch(getenv(ENV_RECORD_ARGUMENTS), &record_arguments);
+    read_command_line(&settings.command, record_arguments);
     placement_read(&settings.placement);
     log_remember_stderr();
 }
@@ -40,4 +44,6 @@ void warn_of_bad_settings(void)
         warn(ENV_NAMES " takes 0, 1 or all; using 0.");
     if (bad_quiet)
         warn(ENV_QUIET " takes 0 or 1; using 0.");
+    if (bad_record_arguments)
+        warn(ENV_RECORD_ARGUMENTS " takes 0 or 1; using 0.");
 }

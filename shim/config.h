@@ -1,6 +1,7 @@
 // The settings, as the environment had them when the process started.
 #pragma once
 
+#include "trace/encode.h"
 #include "trace/launcher.h"
 #include "trace/settings.h"
 
@@ -9,6 +10,7 @@ struct config {
     struct window_limit window;
     enum names_mode names;
     struct placement placement;
+    struct buffer command; // see read_command_line
     bool quiet;
     bool is_root; // `ctxtrace run` or `check` started this very process
 };

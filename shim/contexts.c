@@ -4,6 +4,7 @@
 #include "shim/counter.h"
 #include "shim/describe.h"
 #include "shim/driver.h"
+#include "shim/idle.h"
 #include "shim/kernels.h"
 #include "shim/log.h"
 #include "shim/marker.h"
@@ -16,11 +17,14 @@ enum { MAX_CONTEXTS = 256 };
 // Long enough for a time slice on a GPU that other processes share.
 #define MARKER_PATIENCE MILLISECONDS(100)
 
+// For the short kernels that programs leave behind them as they end.
+#define LAST_WORK_PATIENCE MILLISECONDS(2)
+
 struct context {
     _Atomic(CUcontext) handle; // NULL for a free entry
-    uint64_t id;
-    int device;
-    bool primary;
+    _Atomic uint64_t id;
+    _Atomic int device;
+    _Atomic bool primary;
     struct marker marker;
 };
 
@@ -82,13 +86,13 @@ void locate_call(struct call *call)
     call->device = call->device < MAX_DEVICES ? call->device : NO_DEVICE;
 }
 
-// Gives the counter all that was only counted since the last time, as one span.
+// Gives the counter all that was only counted since the last time, as one call.
 static struct late_totals enter_late_work(int device)
 {
     struct late_totals totals = late_totals(device), *entered = &devices[device].entered;
     if (totals.calls != entered->calls) {
-        struct span late = {
-            .name = "graph instantiation or a failed launch",
+        struct counted_call late = {
+            .suspect.name = "graph instantiation or a failed launch",
             .device = device,
             .ids = totals.ids - entered->ids,
             .may_cause = true,
@@ -100,23 +104,38 @@ static struct late_totals enter_late_work(int device)
     return totals;
 }
 
+static bool has_finished(const struct context *context)
+{
+    // Asking would end a capture.
+    return !active_captures && context_finishes_within(context->handle, LAST_WORK_PATIENCE);
+}
+
+bool all_contexts_have_finished(void)
+{
+    each(context)
+        if (context->handle && !has_finished(context))
+            return false;
+    return true;
+}
+
 static void read_grid_counter(struct context *context, enum counter_reading reading)
 {
     struct late_totals before = enter_late_work(context->device);
-    if (reading != AFTER_CREATION && !counter_needs_marker(context->device))
+    if (reading == WHILE_IDLE && !(counter_devices_needing_marker() >> context->device & 1))
         return;
-    struct span read = {.name = "marker", .device = context->device, .awaits_id = true};
-    struct span *span = counter_enter(&read);
-    read.ids =
-        marker_read(&context->marker, reading != BEFORE_TEARDOWN, MARKER_PATIENCE, &read.grid_id);
+    if (reading == BEFORE_TEARDOWN && (!marker_can_run(&context->marker) || !has_finished(context)))
+        return;
+    struct counted_call read = {.device = context->device, .awaits_id = true};
+    struct interval *interval = counter_enter(&read);
+    read.ids = marker_read(&context->marker, MARKER_PATIENCE, &read.grid_id);
     read.awaits_id = false;
     names_collect(NULL);
-    // Launches after the window have no spans, so only these totals show one beside the marker.
+    // Launches after the window are not entered, so only these totals show one beside the marker.
     struct late_totals after = late_totals(context->device);
     if (!window_is_open() &&
         (after.others_in_driver || before.others_in_driver || after.calls != before.calls))
         read.grid_id = 0;
-    counter_leave(span, &read);
+    counter_leave(interval, &read);
 }
 
 void read_grid_counters(enum counter_reading reading)
@@ -206,7 +225,10 @@ static void add_context(const struct call *call)
                                   ?: contexts_used < MAX_CONTEXTS ? &contexts[contexts_used++]
                                                                   : NULL;
     if (context) {
-        *context = created;
+        context->id = created.id;
+        context->device = created.device;
+        context->primary = created.primary;
+        context->marker = created.marker;
         context->handle = handle;
         read_grid_counter(context, AFTER_CREATION);
     }
@@ -230,15 +252,16 @@ static bool prepare_teardown(struct call *call)
         return false;
     call->context = context->handle;
     names_check_for_faults();
-    bool maintaining = begin_maintenance(SECONDS(1));
-    if (maintaining) {
-        read_grid_counter(context, BEFORE_TEARDOWN);
-        cupti_flush(false);
-        counter_settle(SO_FAR);
+    if (!begin_maintenance(SECONDS(1))) {
+        markers_stop("a context was destroyed while ctxtrace was busy");
+        return true;
     }
+    read_grid_counter(context, BEFORE_TEARDOWN);
+    cupti_flush(FLUSH_FINISHED,
+                live_contexts == 1 && cupti_flush_may_wait() && has_finished(context));
+    counter_settle(SO_FAR);
     context->marker.function = NULL; // it goes with the context
-    if (maintaining)
-        end_maintenance();
+    end_maintenance();
     return true;
 }
 
@@ -252,8 +275,12 @@ static void finish_teardown(const struct call *call)
     record_end(AT_ONCE);
     log_line("context on GPU %d destroyed by %s", context->device,
              runtime_api() ?: call->entry->name);
-    marker_forget(&context->marker);
+    bool maintaining = begin_maintenance(SECONDS(1));
+    if (maintaining) // else its page stays, since another thread may be polling it
+        marker_forget(&context->marker);
     context->handle = NULL;
+    if (maintaining)
+        end_maintenance();
     live_contexts--;
     kernel_generation++;
 }

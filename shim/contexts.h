@@ -15,11 +15,15 @@ unsigned live_context_count(void);
 bool contexts_before(struct call *call);
 void contexts_after(struct call *call);
 
-// The last two read only where no kernel's id will cover the latest calls.
+// WHILE_IDLE reads only where no kernel's id will cover the latest calls, and BEFORE_TEARDOWN only
+// if the context's work is done.
 enum counter_reading { AFTER_CREATION, WHILE_IDLE, BEFORE_TEARDOWN };
 
 // The caller holds the maintenance lock, and knows that the GPU is idle or about to be torn down.
 void read_grid_counters(enum counter_reading reading);
+
+// For the end of the process only: it would end a capture that another thread began meanwhile.
+bool all_contexts_have_finished(void);
 
 // Tells the counter of calls after the window, so that it knows what it has not covered.
 void enter_all_late_work(void);

@@ -72,7 +72,7 @@ static void put_details(struct buffer *out, const struct call *call)
         put_int(out, "correlation", call->correlation);
     if (!call->in_window)
         put_flag(out, "late", true);
-    if (call->entry->kind == CALL_ALLOCATE && call->entry->subject >= 0)
+    if (call_classes[call->entry->kind] == CLASS_ALLOCATE && call->entry->subject >= 0)
         put_int(out, "bytes", (int64_t)(call_subject(call) & INT64_MAX));
     if (call->entry->kind == CALL_VERSION && !call->result)
         put_int(out, "version", *(const int *)call->arguments[0]);
@@ -134,7 +134,7 @@ void record_call(struct call *call, bool has_stack)
     struct kernel_needs needs = remarkable && call->function && call->function->name
                                     ? needs_of(call)
                                     : (struct kernel_needs){0};
-    if (remarkable && !has_stack && (notable || call->entry->kind != CALL_ALLOCATE))
+    if (remarkable && !has_stack && (notable || call_classes[call->entry->kind] != CLASS_ALLOCATE))
         capture_stack(&stack);
     call->id = call->id ?: next_call_id();
 

@@ -10,6 +10,7 @@
 #include "shim/names.h"
 #include "shim/record.h"
 #include "shim/system_calls.h"
+#include "shim/unfollowed.h"
 #include "shim/window.h"
 
 enum { UNKNOWN_IDS = -1 };
@@ -76,8 +77,6 @@ static void call_driver(struct thread *thread, struct call *call)
         kernel_generation++;
     else if (kind == CALL_GET_KERNEL && !call->result)
         note_library_kernel(*(CUkernel *)call->arguments[0]);
-    else if (kind == CALL_LAUNCH_MULTI_DEVICE)
-        counter_note_unwrapped(call->entry->name);
     else if (kind == CALL_BEGIN_CAPTURE
                  ? call->result != CUDA_SUCCESS
                  : kind == CALL_END_CAPTURE && call->captured && !stream_is_capturing(call->stream))
@@ -109,7 +108,7 @@ CUresult finish_late_call(struct thread *thread, struct call *call)
 {
     count_late_call(thread, call);
     set_calling(thread, NULL);
-    if (call_failed(call)) {
+    if (call_failed(call) && !shim_is_off) {
         KEEP_ERRNO;
         prepare_for_recording(call);
         record_call(call, false);
@@ -127,13 +126,12 @@ static void count_call(struct thread *thread, struct call *call)
     finish_late_call(thread, call);
 }
 
-static void enter_span(struct call *call)
+static void enter_count(struct call *call)
 {
     if (call->entry->traits & INERT)
         return;
-    call->span = counter_enter(&(struct span){
-        .call = call->id,
-        .name = call->entry->name,
+    call->interval = counter_enter(&(struct counted_call){
+        .suspect = {call->id, call->entry->name},
         .device = call->device,
         .may_cause = true,
         .opaque = call->entry->kind == CALL_INSTANTIATE_GRAPH,
@@ -141,17 +139,18 @@ static void enter_span(struct call *call)
     });
 }
 
-static void leave_span(const struct call *call, bool recorded)
+static void leave_count(const struct call *call, bool recorded)
 {
     int ids = ids_taken(call);
-    counter_leave(call->span, &(struct span){
-                                  .kernel = call->function ? call->function->name : NULL,
-                                  .ids = ids > 0,
-                                  .foreign_ids = call->foreign_ids,
-                                  .may_cause = recorded,
-                                  .opaque = ids == UNKNOWN_IDS,
-                                  .awaits_id = ids > 0 && !call->result && call->correlation,
-                              });
+    counter_leave(call->interval,
+                  &(struct counted_call){
+                      .suspect.kernel = call->function ? call->function->name : NULL,
+                      .ids = ids > 0,
+                      .foreign_ids = call->foreign_ids,
+                      .may_cause = recorded,
+                      .opaque = ids == UNKNOWN_IDS,
+                      .awaits_id = ids > 0 && !call->result && call->correlation,
+                  });
 }
 
 static bool is_worth_recording(const struct call *call)
@@ -180,7 +179,7 @@ static void record_around_call(struct thread *thread, struct call *call, bool wi
     uint64_t ticket = gated ? idle_before_call(call) : 0;
     if (recording) {
         call->id = call->id ?: next_call_id();
-        enter_span(call);
+        enter_count(call);
     }
     if (with_stack && !(call->entry->traits & TEARDOWN))
         itemise_system_calls(call);
@@ -203,7 +202,7 @@ static void record_around_call(struct thread *thread, struct call *call, bool wi
     if (!recording)
         count_late_call(thread, call);
     bool recorded = recording ? is_worth_recording(call) : call_failed(call);
-    leave_span(call, recorded);
+    leave_count(call, recorded);
     set_calling(thread, NULL);
     if (gated) {
         idle_after_call(call, ticket);
@@ -294,13 +293,14 @@ static __attribute__((noinline)) int call_runtime(const struct entry_point *entr
     return result;
 }
 
-static const struct entry_point *context_query;
+static const struct entry_point *_Atomic context_query;
 static CUresult (*_Atomic get_context)(CUcontext *);
 
 // After the driver has shut down, or after a fork, a runtime call gets no further than this.
 static CUresult get_context_watched(CUcontext *context)
 {
-    if (!atomic_load_explicit(&process_is_past_cuda, memory_order_relaxed) || self.depth)
+    if (!atomic_load_explicit(&process_is_past_cuda, memory_order_relaxed) || self.depth ||
+        shim_is_off)
         return get_context(context);
     struct call call = {
         .entry = context_query, .device = NO_DEVICE, .result = get_context(context)};
@@ -319,6 +319,11 @@ void *watch_context_queries(const struct entry_point *entry, void *target)
     return atomic_compare_exchange_strong(&get_context, &first, target) || first == target
                ? (void *)get_context_watched
                : target;
+}
+
+void *context_query_behind(const void *wrapper)
+{
+    return wrapper == (void *)get_context_watched ? (void *)get_context : NULL;
 }
 
 // NVML and NVRTC start no trace, but one that starts later includes them.
@@ -346,23 +351,26 @@ int dispatch_call(unsigned slot, const uint64_t *arguments, const void *caller)
     if (!target) // only a weak reference can be bound to the shim with no library behind it
         return CUDA_ERROR_NO_DEVICE;
     const struct entry_point *entry = slots[slot].entry;
-    struct thread *thread = self.depth ? NULL : current_thread();
+    struct thread *thread = self.depth || shim_is_off ? NULL : current_thread();
     if (!thread)
         return invoke(target, arguments);
 
     switch (entry->kind) {
     case CALL_LOOK_UP:
-        return get_proc_address(target, arguments);
+        return get_proc_address(entry, target, arguments);
     case CALL_RUNTIME:
         return call_runtime(entry, target, arguments);
     case CALL_NVML_INIT:
     case CALL_COMPILE:
         return call_other_library(entry, target, arguments);
+    case CALL_UNFOLLOWED:
+        stop_following(entry->name);
+        return invoke(target, arguments);
     case CALL_GET_CONTEXT:
         return invoke(target, arguments);
     case CALL_CUPTI_CLAIM: {
         int error = errno;
-        window_yield_cupti(entry->name);
+        window_yield_cupti(entry->name, target);
         errno = error;
         return invoke(target, arguments);
     }

@@ -10,5 +10,6 @@ CUresult finish_late_call(struct thread *thread, struct call *call);
 
 // The wrapper for cuCtxGetCurrent, which many runtime calls begin with.
 void *watch_context_queries(const struct entry_point *entry, void *target);
+void *context_query_behind(const void *wrapper); // NULL for any other address
 
 void dispatch_reset_in_child(void);

@@ -16,7 +16,9 @@ struct driver driver = {
 #undef X
 };
 
+static pthread_mutex_t binding_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct object library;
+_Atomic bool driver_found_as_by_cuda_11;
 
 void *driver_symbol(const char *name)
 {
@@ -32,6 +34,9 @@ void driver_bind(const void *function)
 {
     struct object found;
     if (!object_named("libcuda.so", &found) && !object_at(function, &found))
+        return;
+    HOLD(&binding_lock);
+    if (library.dynamic == found.dynamic) // another thread may be calling them by now
         return;
     library = found;
 #define X(member, symbol, parameters) \

@@ -21,8 +21,11 @@
     X(push_context, cuCtxPushCurrent_v2, (CUcontext))                                              \
     X(pop_context, cuCtxPopCurrent_v2, (CUcontext *))                                              \
     X(stream_context, cuStreamGetCtx, (CUstream, CUcontext *))                                     \
-    X(create_stream, cuStreamCreate, (CUstream *, unsigned))                                       \
     X(query_stream, cuStreamQuery, (CUstream))                                                     \
+    X(create_event, cuEventCreate, (CUevent *, unsigned))                                          \
+    X(record_context, cuCtxRecordEvent, (CUcontext, CUevent))                                      \
+    X(query_event, cuEventQuery, (CUevent))                                                        \
+    X(destroy_event, cuEventDestroy_v2, (CUevent))                                                 \
     X(is_capturing, cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *))                      \
     X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *))           \
     X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned))                                \
@@ -44,6 +47,9 @@ extern struct driver {
     DRIVER_FUNCTIONS(X)
 #undef X
 } driver;
+
+// cuInit was looked up with the first cuGetProcAddress, as only CUDA 11's runtime does.
+extern _Atomic bool driver_found_as_by_cuda_11;
 
 // Finds them in the libcuda that is loaded, or failing that in the object that holds `function`.
 void driver_bind(const void *function);

@@ -20,22 +20,58 @@
     jmp shim_arrive
 .endm
 
-// Calls hook(first, second, caller), which returns a struct hook_result.
-.macro ASK_HOOK hook
-    .irp register, rdi, rsi, rsi
-    push %\register
-    .cfi_adjust_cfa_offset 8
+.macro CHOOSE_HOOK hook
+    lea \hook(%rip), %r10
+    jmp ask_hook
+.endm
+
+.macro UNKNOWN_STUB slot
+    LANDING_PAD
+    mov $\slot, %r11d
+    jmp to_unknown_function
+.endm
+
+// Moves every register that can hold an argument to the stack, or back.
+.macro EACH_ARGUMENT move
+    .set offset, 0
+    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+    \move mov, %\register
+    .set offset, offset + 8
     .endr
-    mov 24(%rsp), %rdx
-    call \hook
-    .irp register, rsi, rsi, rdi
-    pop %\register
-    .cfi_adjust_cfa_offset -8
+    .set offset, 80
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+    \move movups, %xmm\number
+    .set offset, offset + 16
     .endr
-    test %rdx, %rdx
+.endm
+
+.macro SAVE instruction, register
+    \instruction \register, offset(%rsp)
+.endm
+
+.macro LOAD instruction, register
+    \instruction offset(%rsp), \register
+.endm
+
+.macro ASK_HOOK
+    sub $216, %rsp
+    .cfi_adjust_cfa_offset 216
+    EACH_ARGUMENT SAVE
+    mov 216(%rsp), %rax
+    mov %rax, 64(%rsp)
+    mov %r11, 72(%rsp)
+    mov %rsp, %rdi
+    call *%r10
+    mov %rdx, %r11
+    test %r11, %r11
     jz 1f
-    jmp *%rdx
-1:  ret
+    EACH_ARGUMENT LOAD
+1:  add $216, %rsp
+    .cfi_adjust_cfa_offset -216
+    test %r11, %r11
+    jz 2f
+    jmp *%r11
+2:  ret
 .endm
 
 #elif defined(__aarch64__)
@@ -73,18 +109,44 @@
     b shim_arrive
 .endm
 
-.macro ASK_HOOK hook
-    OPEN_FRAME 32
-    stp x0, x1, [sp, #16]
-    mov x2, x30
-    bl \hook
+.macro CHOOSE_HOOK hook
+    adrp x16, \hook
+    add x16, x16, :lo12:\hook
+    b ask_hook
+.endm
+
+.macro UNKNOWN_STUB slot
+    LANDING_PAD
+    mov w17, #\slot
+    b to_unknown_function
+.endm
+
+// Moves every register that can hold an argument to the stack, or back.
+.macro EACH_ARGUMENT move
+    \move x0, x1, [sp, #16]
+    \move x2, x3, [sp, #32]
+    \move x4, x5, [sp, #48]
+    \move x6, x7, [sp, #64]
+    \move x8, x9, [sp, #96]
+    \move q0, q1, [sp, #112]
+    \move q2, q3, [sp, #144]
+    \move q4, q5, [sp, #176]
+    \move q6, q7, [sp, #208]
+.endm
+
+.macro ASK_HOOK
+    OPEN_FRAME 240
+    EACH_ARGUMENT stp
+    stp x30, x17, [sp, #80]
+    add x0, sp, #16
+    blr x16
     mov x16, x1
-    ldp x2, x1, [sp, #16]
-    CLOSE_FRAME 32
     cbz x16, 1f
-    mov x0, x2
+    EACH_ARGUMENT ldp
+1:  CLOSE_FRAME 240
+    cbz x16, 2f
     br x16
-1:  ret
+2:  ret
 .endm
 
 #endif
@@ -101,11 +163,11 @@
     .size \name, . - \name
 .endm
 
-.macro HOOKED name, hook
+.macro HOOKED name
     .globl \name
     BEGIN \name
     LANDING_PAD
-    ASK_HOOK \hook
+    CHOOSE_HOOK hook_\name
     END \name
 .endm
 
@@ -119,8 +181,29 @@
 .endm
 
     .text
-    HOOKED dlsym, shim_dlsym
-    HOOKED dlopen, shim_dlopen
+    // See hook.h.
+    BEGIN ask_hook
+    ASK_HOOK
+    END ask_hook
+
+    .irp name, dlsym, dlopen, close, dup, dup2, dup3, fcntl, fcntl64, prctl, syscall
+    HOOKED \name
+    .endr
+
+    BEGIN to_unknown_function
+    CHOOSE_HOOK hook_unknown_function
+    END to_unknown_function
+
+    .set next_slot, 0
+    .globl unknown_stubs
+    .hidden unknown_stubs
+    BEGIN unknown_stubs
+    .rept UNKNOWN_SLOTS
+    UNKNOWN_STUB next_slot
+    .balign STUB_SIZE
+    .set next_slot, next_slot + 1
+    .endr
+    END unknown_stubs
 
     BEGIN note_slot
     NOTE_SLOT

@@ -12,9 +12,9 @@ static struct buffer *begin_gap_record(enum record_kind kind, const struct gap *
     struct buffer *out = record_begin(kind, now());
     put_int(out, "device", gap->device);
     put_int(out, "calls", gap->calls);
-    if (gap->first) {
-        put_int(out, "first_call", (int64_t)gap->first->call);
-        put_int(out, "last_call", (int64_t)gap->last->call);
+    if (gap->calls) {
+        put_int(out, "first_call", (int64_t)gap->first.call);
+        put_int(out, "last_call", (int64_t)gap->last.call);
     }
     if (gap->after_window)
         put_flag(out, "late", true);
@@ -25,15 +25,15 @@ static void describe_place(const struct gap *gap, char *text, size_t size)
 {
     if (gap->after_window)
         snprintf(text, size, "after the start-up window");
-    else if (!gap->first)
+    else if (!gap->calls)
         snprintf(text, size, "outside the intercepted calls");
     else if (gap->calls == 1)
-        snprintf(text, size, "during %s", gap->last->name);
+        snprintf(text, size, "during %s", gap->last.name);
     else
-        snprintf(text, size, "during one of %u calls, %s to %s", gap->calls, gap->first->name,
-                 gap->last->name);
-    if (!gap->after_window && gap->last && gap->last->kernel)
-        snprintf(text + strlen(text), size - strlen(text), " of %s", gap->last->kernel);
+        snprintf(text, size, "during one of %u calls, %s to %s", gap->calls, gap->first.name,
+                 gap->last.name);
+    if (!gap->after_window && gap->last.kernel)
+        snprintf(text + strlen(text), size - strlen(text), " of %s", gap->last.kernel);
 }
 
 static void record_ids(const struct gap *gap, uint64_t count, bool internal)
@@ -72,11 +72,9 @@ void record_gap(const struct gap *gap)
 
 void record_named_launch(const struct message *launch, struct call *call)
 {
-    struct span span = {.call = call ? call->id : 0, .name = call ? call->entry->name : NULL};
-    struct gap gap = {.device = (int)launch->device,
-                      .first = call ? &span : NULL,
-                      .last = call ? &span : NULL,
-                      .calls = call != NULL};
+    struct gap gap = {.device = (int)launch->device, .calls = call != NULL};
+    if (call)
+        gap.first = gap.last = (struct suspect){call->id, call->entry->name};
     char place[240];
     struct buffer *out = begin_gap_record(RECORD_internal, &gap);
     put_int(out, "grid_id", (int64_t)launch->grid_id);

@@ -8,9 +8,9 @@
 struct gap {
     int device;
     uint64_t internal, unattributed;
-    uint64_t first_id;               // of the internal launches, or 0 if other ids lie among them
-    const struct span *first, *last; // the calls that may have caused them, if any
-    unsigned calls;
+    uint64_t first_id;          // of the internal launches, or 0 if other ids lie among them
+    struct suspect first, last; // of the calls that may have caused them, if there are any
+    unsigned calls, opaque_calls;
     const char *opaque_call; // the reason for unattributed ids
     bool after_window;
 };
@@ -23,5 +23,5 @@ void record_named_launch(const struct message *launch, struct call *call);
 static inline bool gap_may_hide_launches(const struct gap *gap)
 {
     return gap->unattributed && gap->opaque_call &&
-           (gap->calls != 1 || gap->after_window || !gap->first->opaque);
+           (gap->calls != 1 || gap->after_window || !gap->opaque_calls);
 }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "shim/config.h"
-#include "shim/secrets.h"
 #include "shim/shim.h"
 #include "trace/procfs.h"
 #include "trace/run_folder.h"
@@ -55,20 +54,11 @@ void put_variables(struct buffer *out)
 
 static void put_command(struct buffer *out)
 {
-    enum { MAX_BYTES = 64 << 10 };
-    struct buffer words = {0};
-    struct masking masking = {0};
+    const struct buffer *words = &config()->command;
     open_array(out, "command");
-    if (read_whole_file("/proc/self/cmdline", &words)) {
-        char *end = words.data + (words.length < MAX_BYTES ? words.length : MAX_BYTES);
-        *end = '\0';
-        for (char *word = words.data; word < end; word += strlen(word) + 1)
-            put_masked(out, word, &masking);
-    } else {
-        put_text(out, NULL, program_invocation_name);
-    }
+    for (size_t at = 0; !words->failed && at < words->length; at += strlen(words->data + at) + 1)
+        put_text(out, NULL, words->data + at);
     close_array(out);
-    buffer_free(&words);
 }
 
 static void put_placement(struct buffer *out, const struct placement *placement)

@@ -20,7 +20,7 @@ _Atomic int active_captures;
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct busy_stream busy[MAX_BUSY_STREAMS];
-static unsigned busy_count;
+static _Atomic unsigned busy_count;
 static _Atomic uint64_t last_ticket;
 static uint64_t untracked_ticket; // of the latest work in a stream that cannot be asked, or 0
 
@@ -87,6 +87,8 @@ uint64_t idle_before_call(const struct call *call)
         forget(call->context, NULL, UINT64_MAX);
     if (call->entry->kind == CALL_GREEN_CONTEXT && busy_count) // its streams may be about to go
         lose_track(true);
+    if (call->entry->kind == CALL_CONTEXT_WAIT) // all of the context's streams now wait
+        lose_track(false);
     if (call->entry->kind == CALL_DESTROY_STREAM && forget(NULL, call->stream, UINT64_MAX)) {
         OWN_WORK;
         if (active_captures || driver.query_stream(call->stream) == CUDA_ERROR_NOT_READY)
@@ -148,6 +150,23 @@ bool idle_acquire(uint64_t patience)
 void idle_release(void)
 {
     pthread_rwlock_unlock(&gate);
+}
+
+bool context_finishes_within(CUcontext context, uint64_t patience)
+{
+    OWN_WORK;
+    IN_CONTEXT(context);
+    CUevent event = NULL;
+    bool has_event = driver.create_event(&event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS &&
+                     driver.record_context(context, event) == CUDA_SUCCESS;
+    uint64_t deadline = now() + patience;
+    CUresult result;
+    do
+        result = has_event ? driver.query_event(event) : driver.query_stream(CU_STREAM_LEGACY);
+    while (result == CUDA_ERROR_NOT_READY && now() < deadline && sched_yield() == 0);
+    if (event)
+        driver.destroy_event(event);
+    return result != CUDA_ERROR_NOT_READY;
 }
 
 void idle_reset_in_child(void)

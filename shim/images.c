@@ -127,10 +127,12 @@ static void end_module(struct call *call, bool launches_from_device)
                  number == MAX_LOGGED_MODULES ? ". The report has the rest." : "");
 }
 
-void record_module(const void *cubin, size_t size)
+struct cubin_summary record_module(const void *cubin, size_t size)
 {
     OWN_WORK;
-    end_module(self.call, put_cubin(begin_module(self.call), cubin, size).launches_from_device);
+    struct cubin_summary summary = put_cubin(begin_module(self.call), cubin, size);
+    end_module(self.call, summary.launches_from_device);
+    return summary;
 }
 
 void record_observed_module(struct call *call, const char *members, bool launches_from_device)

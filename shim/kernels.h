@@ -51,11 +51,11 @@ static inline uint64_t spread(const void *handle)
 // The same, or NULL unless the thread has launched that handle lately.
 static inline struct tally *cached_tally(const struct thread *thread, CUfunction handle)
 {
-    if (!LIKELY(thread->tallies) ||
-        !LIKELY(thread->kernel_generation ==
-                atomic_load_explicit(&kernel_generation, memory_order_relaxed)))
+    const struct tally_cache *cache = atomic_load_explicit(&thread->tallies, memory_order_relaxed);
+    if (!LIKELY(cache) || !LIKELY(thread->kernel_generation ==
+                                  atomic_load_explicit(&kernel_generation, memory_order_relaxed)))
         return NULL;
-    const struct cached_handle *set = thread->tallies->sets[spread(handle) % CACHE_SETS];
+    const struct cached_handle *set = cache->sets[spread(handle) % CACHE_SETS];
     for (int way = 0; way < CACHE_WAYS; way++)
         if (LIKELY(set[way].handle == handle))
             return set[way].tally;

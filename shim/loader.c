@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shim/hook.h"
 #include "shim/lookup.h"
 #include "shim/objects.h"
 #include "shim/record.h"
 #include "shim/stack.h"
+#include "shim/unfollowed.h"
 
 enum { MAX_LOADER_RECORDS = 20000 };
 
@@ -34,6 +36,14 @@ static bool is_nvidia_library(const char *path)
 {
     const char *name = file_name(path);
     return starts_with(name, "libcu") || starts_with(name, "libnv") || starts_with(name, "libnccl");
+}
+
+static bool is_linked_with_driver(const struct object *object)
+{
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && is_driver(dynamic_text(object, entry)))
+            return true;
+    return false;
 }
 
 static bool put_build_id(struct buffer *out, const struct object *object)
@@ -84,6 +94,8 @@ static void record_library(const struct object *object)
         driver_mapped = true;
     if (rpath && *object->path)
         rpath_in_use = true;
+    if (is_linked_with_driver(object))
+        check_driver_imports(object);
     if (!within_budget(&records_used, MAX_LOADER_RECORDS))
         return;
 
@@ -151,6 +163,8 @@ EXPORT void __gmon_start__(void); // NOLINT(*reserved-identifier)
 EXPORT void __gmon_start__(void)  // NOLINT(*reserved-identifier)
 {
     KEEP_ERRNO;
+    if (shim_is_off)
+        return;
     loader_snapshot();
     self.dlopen_id = 0; // one snapshot has seen all that this dlopen brought
     if (!within_budget(&records_used, MAX_LOADER_RECORDS))
@@ -194,10 +208,13 @@ static uint64_t record_request(const char *name, int flags, const void *caller)
     return id;
 }
 
-struct hook_result shim_dlopen(const char *name, int flags, const void *caller)
+HOOK(dlopen)
 {
+    const char *name = (const char *)call->arguments[0];
+    int flags = (int)call->arguments[1];
+    const void *caller = call->caller;
     const struct hook_result pass = {.pass_to = NEXT(dlopen)};
-    if (!name || flags & RTLD_NOLOAD || self.own || self.locks ||
+    if (!name || flags & RTLD_NOLOAD || self.own || self.locks || shim_is_off ||
         !within_budget(&records_used, MAX_LOADER_RECORDS))
         return pass;
 

@@ -6,5 +6,4 @@
 // Records the objects that were loaded since the last call.
 void loader_snapshot(void);
 
-struct hook_result shim_dlopen(const char *name, int flags, const void *caller);
 void loader_reset_in_child(void);

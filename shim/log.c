@@ -13,6 +13,7 @@
 enum { MESSAGE_BYTES = 768 };
 
 static struct stat original_stderr;
+static __thread struct buffer waiting_lines __attribute__((tls_model("initial-exec")));
 
 void log_remember_stderr(void)
 {
@@ -40,6 +41,21 @@ static void write_to_stderr(const char *text, size_t length)
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
+static void write_waiting_lines(void)
+{
+    KEEP_ERRNO;
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    // One write a line, so that a pipe keeps each whole among those of other processes.
+    for (size_t at = 0, length; at < waiting_lines.length; at += length) {
+        const char *line = waiting_lines.data + at;
+        length = (const char *)rawmemchr(line, '\n') + 1 - line;
+        write_to_stderr(line, length);
+    }
+    buffer_free(&waiting_lines);
+    pthread_setcancelstate(cancellation, NULL);
+}
+
 __attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
 {
     KEEP_ERRNO;
@@ -51,10 +67,12 @@ __attribute__((format(printf, 1, 0))) static void print(const char *format, va_l
         length = stpcpy(line + length, piece) - line;
     }
     line[length++] = '\n';
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    write_to_stderr(line, length);
-    pthread_setcancelstate(cancellation, NULL);
+    buffer_append(&waiting_lines, line, length);
+    // A full pipe blocks the writer, and under a lock that would stop the program's other threads.
+    if (self.locks)
+        self.when_unlocked = write_waiting_lines;
+    else
+        write_waiting_lines();
 }
 
 bool log_is_on(void)
@@ -80,11 +98,12 @@ void warn(const char *format, ...)
     va_end(arguments);
 }
 
-void warn_always(const char *format, ...)
+void log_last_words(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     print(format, arguments);
+    write_waiting_lines();
     va_end(arguments);
 }
 

@@ -13,7 +13,8 @@ __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 // Printed even when the log is off, but in a job by each host's first rank only.
 __attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
 
-__attribute__((format(printf, 1, 2))) void warn_always(const char *format, ...);
+// Always printed, and at once: the process is about to be ended.
+__attribute__((format(printf, 1, 2))) void log_last_words(const char *format, ...);
 
 void log_report_command(void);
 

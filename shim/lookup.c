@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 
-#include "shim/counter.h"
 #include "shim/dispatch.h"
+#include "shim/driver.h"
+#include "shim/hook.h"
 #include "shim/objects.h"
+#include "shim/unfollowed.h"
 
 extern char lookup_stubs[] __attribute__((visibility("hidden")));
 
@@ -24,10 +26,8 @@ static void *wrap(const struct entry_point *entry, void *target)
         slot++;
     if (slot >= slots_used || slot == LOOKUP_SLOTS) {
         slot = slots_used++;
-        if (slot >= LOOKUP_SLOTS) {
-            counter_note_unwrapped(entry->name);
-            return target;
-        }
+        if (slot >= LOOKUP_SLOTS)
+            return watch_unknown_function(entry->name, target);
         slots[slot].entry = entry;
         slots[slot].target = target;
     }
@@ -35,7 +35,7 @@ static void *wrap(const struct entry_point *entry, void *target)
 }
 
 // The driver itself says which signature it returned: the row whose version gives the same address.
-int get_proc_address(void *target, const uint64_t *arguments)
+int get_proc_address(const struct entry_point *look_up, void *target, const uint64_t *arguments)
 {
     enum { FIRST_PER_THREAD_VERSION = 7000 };
     int result = invoke(target, arguments);
@@ -45,7 +45,10 @@ int get_proc_address(void *target, const uint64_t *arguments)
         return result;
 
     KEEP_ERRNO;
-    const struct entry_point *unmatched = NULL;
+    if (look_up->since < 12000 && same_text(name, "cuInit"))
+        driver_found_as_by_cuda_11 = true;
+    if (is_harmless(name) || is_in_shim(*function))
+        return result;
     size_t length = strlen(name);
     for (const struct entry_point *entry = entry_points; entry < entry_points + entry_point_count;
          entry++) {
@@ -64,22 +67,9 @@ int get_proc_address(void *target, const uint64_t *arguments)
             *function = wrap(entry, candidate);
             return result;
         }
-        unmatched = entry;
     }
-    if (unmatched && unmatched->traits & KERNEL && !is_in_shim(*function))
-        counter_note_unwrapped(unmatched->name);
+    *function = watch_unknown_function(name, *function);
     return result;
-}
-
-static const struct entry_point *entry_for_symbol(const char *symbol)
-{
-    if (!symbol ||
-        !((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'v')))
-        return NULL;
-    for (unsigned i = 0; i < entry_point_count; i++)
-        if (strcmp(entry_points[i].symbol, symbol) == 0)
-            return &entry_points[i];
-    return NULL;
 }
 
 // What the loader would bind `caller` to: the global scope first, then the caller's own.
@@ -95,36 +85,50 @@ static void *ask_loader(const struct object *caller, const char *symbol, const c
     return found;
 }
 
-static bool is_shims_handle(const void *handle)
+static bool is_in_driver(const void *address)
 {
-    return handle != RTLD_DEFAULT && handle != RTLD_NEXT &&
-           ((const struct link_map *)handle)->l_ld == _DYNAMIC;
+    struct object holder;
+    return object_at(address, &holder) && starts_with(file_name(holder.path), "libcuda.so");
 }
 
-struct hook_result shim_dlsym(void *handle, const char *name, const void *caller)
+static __attribute__((noinline)) struct hook_result look_symbol_up(const struct hooked_call *call)
 {
+    void *handle = (void *)call->arguments[0];
+    const char *name = (const char *)call->arguments[1];
     const struct hook_result pass = {.pass_to = NEXT(dlsym)};
-    // A later interposer, such as Nsight Compute's, finds its own handle from the address of a
-    // function that it exports. That address is ours, so the handle stands for whatever follows us.
-    if (is_shims_handle(handle)) {
-        void *found = NEXT(dlsym)(RTLD_NEXT, name);
-        const struct entry_point *wrapped = found && !self.depth ? entry_for_symbol(name) : NULL;
-        return (struct hook_result){.value = wrapped ? wrap(wrapped, found) : found};
-    }
-    // RTLD_NEXT depends on the caller, which is an interposer that we are already in front of.
-    const struct entry_point *entry = handle == RTLD_NEXT ? NULL : entry_for_symbol(name);
-    if (!entry || self.depth)
+    if (self.depth || shim_is_off)
+        return pass;
+    const struct entry_point *entry = entry_for_symbol(name);
+    if (!entry && (!is_driver_name(name) || is_harmless(name)))
         return pass;
 
     KEEP_ERRNO;
     struct object from = {.path = ""};
-    if (object_at(caller, &from) && starts_with(file_name(from.path), "libcupti"))
+    if (object_at(call->caller, &from) && starts_with(file_name(from.path), "libcupti"))
         return pass;
     void *target = NEXT(dlsym)(handle, name);
     if (!target && handle == RTLD_DEFAULT)
         target = ask_loader(&from, name, NULL);
     // A miss is repeated, so that dlerror describes it as the program's own.
-    return target ? (struct hook_result){.value = wrap(entry, target)} : pass;
+    if (!target || (!entry && !is_in_driver(target)))
+        return pass;
+    return (struct hook_result){.value = entry ? wrap(entry, target)
+                                               : watch_unknown_function(name, target)};
+}
+
+RUNS_EARLY static bool may_be_nvidias(const char *name)
+{
+    return (name[0] == 'c' && name[1] == 'u') || (name[0] == 'n' && name[1] == 'v');
+}
+
+struct hook_result hook_dlsym(const struct hooked_call *call);
+RUNS_EARLY struct hook_result hook_dlsym(const struct hooked_call *call)
+{
+    // RTLD_NEXT depends on the caller, which is an interposer that we are already in front of.
+    const char *name = (const char *)call->arguments[1];
+    if ((void *)call->arguments[0] == RTLD_NEXT || !name || !may_be_nvidias(name))
+        return (struct hook_result){.pass_to = NEXT(dlsym)};
+    return look_symbol_up(call);
 }
 
 struct definitions {
@@ -167,4 +171,14 @@ void forget_linked_targets(void)
     for (unsigned slot = LOOKUP_SLOTS; slot < LOOKUP_SLOTS + entry_point_count; slot++)
         if (slots[slot].target)
             slots[slot].target = NULL;
+}
+
+void *function_behind(const void *wrapper, const void *caller)
+{
+    size_t slot = ((uintptr_t)wrapper - (uintptr_t)lookup_stubs) / STUB_SIZE;
+    if (slot < LOOKUP_SLOTS)
+        return slots[slot].target;
+    if (slot < LOOKUP_SLOTS + entry_point_count)
+        return find_linked_target(slot, caller);
+    return unknown_function_behind(wrapper) ?: context_query_behind(wrapper);
 }

@@ -4,7 +4,7 @@
 #include "shim/call.h"
 
 struct slot {
-    const struct entry_point *entry;
+    const struct entry_point *_Atomic entry;
     void *_Atomic target;
 };
 
@@ -14,5 +14,7 @@ extern struct slot slots[LOOKUP_SLOTS + EXPORT_SLOTS];
 void *find_linked_target(unsigned slot, const void *caller);
 void forget_linked_targets(void);
 
-int get_proc_address(void *target, const uint64_t *arguments);
-struct hook_result shim_dlsym(void *handle, const char *name, const void *caller);
+int get_proc_address(const struct entry_point *look_up, void *target, const uint64_t *arguments);
+
+// The function that a wrapper of a CUDA call stands for, or NULL.
+void *function_behind(const void *wrapper, const void *caller);

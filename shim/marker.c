@@ -68,20 +68,24 @@ void marker_forget(struct marker *marker)
     marker->page = NULL;
 }
 
-bool marker_read(struct marker *marker, bool gpu_is_idle, uint64_t patience, uint64_t *id)
+bool marker_can_run(const struct marker *marker)
+{
+    return !stopped && marker->function && (!marker->overdue || *marker->word);
+}
+
+bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id)
 {
     *id = 0;
-    if (stopped || !marker->function || (marker->overdue && !*marker->word))
+    if (!marker_can_run(marker))
         return false;
     OWN_WORK;
     IN_CONTEXT(marker->context);
-    // A stream of our own slows the program's launches, so there is none until teardown.
-    CUstream stream = CU_STREAM_LEGACY;
-    if (!visit.entered || (!gpu_is_idle && driver.create_stream(&stream, CU_STREAM_NON_BLOCKING)))
+    if (!visit.entered)
         return false;
     *marker->word = 0;
     void *arguments[] = {&marker->word_on_device};
-    if (driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL))
+    // A stream of our own would slow the program's launches.
+    if (driver.launch(marker->function, 1, 1, 1, 1, 1, 1, 0, CU_STREAM_LEGACY, arguments, NULL))
         return false;
     // Synchronising could not be bounded, so poll.
     for (uint64_t deadline = now() + patience; !(*id = *marker->word) && now() < deadline;)

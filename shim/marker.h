@@ -21,8 +21,10 @@ void marker_load(struct marker *marker, CUcontext context);
 // After its context has gone.
 void marker_forget(struct marker *marker);
 
+bool marker_can_run(const struct marker *marker);
+
 // Returns whether it launched. `id` stays 0 if the kernel did not run within `patience`.
-bool marker_read(struct marker *marker, bool gpu_is_idle, uint64_t patience, uint64_t *id);
+bool marker_read(struct marker *marker, uint64_t patience, uint64_t *id);
 
 // No marker is launched from now on, for the reason given.
 void markers_stop(const char *reason);

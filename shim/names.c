@@ -37,7 +37,7 @@ static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic enum { UNUSED, DECLINED, ATTACHED, DETACHED, LOST } state;
 static struct helper helper = {.socket = -1};
 static struct message *message;
-static _Atomic bool kernel_ran_attached;
+static _Atomic bool kernel_ran_attached, launched_since_check;
 
 bool names_are_attached(void)
 {
@@ -52,7 +52,7 @@ bool names_were_attached(void)
 static _Noreturn void end_program(const char *reason)
 {
     record_source("names", false, reason);
-    warn_always("%s. Ending the program; run it again without --names.", reason);
+    log_last_words("%s. Ending the program; run it again without --names.", reason);
     struct buffer *out = record_begin(RECORD_exit, now());
     put_int(out, "status", FAULT_STATUS);
     record_end(AT_ONCE);
@@ -290,14 +290,30 @@ void names_before_call(struct call *call)
     set_calling(self.thread, NULL);
 }
 
+// A check stops the GPU for some 12 ms. Past this allowance the guard's timer must do.
+static void check_at_synchronisation(void)
+{
+    static _Atomic uint64_t spent;
+    if (!kernel_ran_attached || spent > MILLISECONDS(100) + now() / 100 ||
+        !atomic_exchange(&launched_since_check, false))
+        return;
+    uint64_t start = now();
+    names_check_for_faults();
+    spent += now() - start;
+}
+
 void names_after_call(struct call *call)
 {
     enum call_kind kind = call->entry->kind;
+    if (state != ATTACHED)
+        return;
     if (!(call->entry->traits & INERT))
         names_collect(call);
+    if (call->entry->traits & KERNEL || kind == CALL_LAUNCH_GRAPH)
+        launched_since_check = true;
     if (kind == CALL_SYNC_CONTEXT || kind == CALL_WAIT ||
         (kind == CALL_COPY && call->entry->stream == DEFAULT_STREAM))
-        names_check_for_faults();
+        check_at_synchronisation();
 }
 
 void names_reset_in_child(void)

@@ -114,7 +114,7 @@ bool is_in_shim(const void *address)
            (uintptr_t)address < (uintptr_t)_DYNAMIC;
 }
 
-const ElfW(Dyn) * dynamic_entry(const struct object *object, int64_t tag)
+RUNS_EARLY const ElfW(Dyn) * dynamic_entry(const struct object *object, int64_t tag)
 {
     for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
@@ -123,7 +123,7 @@ const ElfW(Dyn) * dynamic_entry(const struct object *object, int64_t tag)
 }
 
 // The loader relocates most of these pointers in place, but not all, and none in the vDSO.
-static const void *dynamic_table(const struct object *object, int64_t tag)
+RUNS_EARLY static const void *dynamic_table(const struct object *object, int64_t tag)
 {
     const ElfW(Dyn) *entry = dynamic_entry(object, tag);
     if (!entry)
@@ -138,14 +138,14 @@ const char *dynamic_text(const struct object *object, const ElfW(Dyn) * entry)
 }
 
 // A sanitizer's strcmp cannot run yet while that sanitizer is calling dlsym to set itself up.
-static bool equal(const char *a, const char *b)
+RUNS_EARLY static bool equal(const char *a, const char *b)
 {
     while (*a && *a == *b)
         a++, b++;
     return *a == *b;
 }
 
-static const ElfW(Sym) *
+RUNS_EARLY static const ElfW(Sym) *
     matching(const struct object *object, uint32_t index, const char *name, const char *version)
 {
     enum { HIDDEN = 0x8000 };
@@ -169,8 +169,9 @@ static const ElfW(Sym) *
     return equal(names + label->vda_name, version) ? symbol : NULL;
 }
 
-static const ElfW(Sym) * search_gnu_hash(const struct object *object, const uint32_t *table,
-                                         const char *name, const char *version)
+RUNS_EARLY static const ElfW(Sym) * search_gnu_hash(const struct object *object,
+                                                    const uint32_t *table, const char *name,
+                                                    const char *version)
 {
     uint32_t hash = 5381, bucket_count = table[0], first_index = table[1], bloom_words = table[2];
     for (const char *c = name; *c; c++)
@@ -187,8 +188,9 @@ static const ElfW(Sym) * search_gnu_hash(const struct object *object, const uint
     return NULL;
 }
 
-static const ElfW(Sym) * search_sysv_hash(const struct object *object, const uint32_t *table,
-                                          const char *name, const char *version)
+RUNS_EARLY static const ElfW(Sym) * search_sysv_hash(const struct object *object,
+                                                     const uint32_t *table, const char *name,
+                                                     const char *version)
 {
     uint32_t hash = 0, bucket_count = table[0];
     for (const char *c = name; *c; c++) {
@@ -203,7 +205,8 @@ static const ElfW(Sym) * search_sysv_hash(const struct object *object, const uin
     return symbol;
 }
 
-const ElfW(Sym) * object_symbol(const struct object *object, const char *name, const char *version)
+RUNS_EARLY const ElfW(Sym) *
+    object_symbol(const struct object *object, const char *name, const char *version)
 {
     const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
     if (table)
@@ -218,7 +221,24 @@ void *object_address(const struct object *object, const char *name, const char *
     return symbol ? (void *)(object->base + symbol->st_value) : NULL;
 }
 
-void *next_definition(const char *name, size_t *size)
+void each_import(const struct object *object, void (*visit)(const char *symbol, void *data),
+                 void *data)
+{
+    static const int64_t tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
+    const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
+    const char *names = dynamic_table(object, DT_STRTAB);
+    for (size_t table = 0; table < COUNT_OF(tables); table++) {
+        const ElfW(Rela) *relocations = dynamic_table(object, tables[table][0]);
+        const ElfW(Dyn) *size = dynamic_entry(object, tables[table][1]);
+        for (size_t i = 0; relocations && size && i < size->d_un.d_val / sizeof *relocations; i++) {
+            size_t index = ELF64_R_SYM(relocations[i].r_info);
+            if (index && symbols[index].st_shndx == SHN_UNDEF)
+                visit(names + symbols[index].st_name, data);
+        }
+    }
+}
+
+RUNS_EARLY void *next_definition(const char *name, size_t *size)
 {
     // No lock: the search ends in libc or libdl, and start-up objects are never unloaded.
     const struct link_map *map = _r_debug.r_map;
@@ -233,4 +253,13 @@ void *next_definition(const char *name, size_t *size)
             return (void *)(object.base + symbol->st_value);
     }
     return NULL;
+}
+
+// Racing threads store the same word. An atomic would call into ThreadSanitizer.
+RUNS_EARLY void *remembered_next(void **place, const char *name)
+{
+    void *volatile *word = place;
+    if (!*word)
+        *word = next_definition(name, NULL);
+    return *word;
 }

@@ -29,15 +29,17 @@ const ElfW(Dyn) * dynamic_entry(const struct object *object, int64_t tag);
 const ElfW(Sym) * object_symbol(const struct object *object, const char *name, const char *version);
 void *object_address(const struct object *object, const char *name, const char *version);
 
+void each_import(const struct object *object, void (*visit)(const char *symbol, void *data),
+                 void *data);
+
 // Like dlsym(RTLD_NEXT), for the objects loaded at start-up. Safe before libc is initialised.
 void *next_definition(const char *name, size_t *size);
 
-#define NEXT(function)                               \
-    ({                                               \
-        static void *_Atomic next;                   \
-        if (!next)                                   \
-            next = next_definition(#function, NULL); \
-        (__typeof__(&function))next;                 \
+void *remembered_next(void **place, const char *name);
+#define NEXT(function)                                            \
+    ({                                                            \
+        static void *next;                                        \
+        (__typeof__(&function))remembered_next(&next, #function); \
     })
 
 // A child that is forked during each_object would inherit the loader's list lock, held.

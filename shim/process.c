@@ -24,6 +24,7 @@
 typedef int main_function(int, char **, char **);
 
 static main_function *program_main;
+static pid_t process_id;
 static __thread struct {
     struct buffer stack;
     bool prepared;
@@ -31,12 +32,13 @@ static __thread struct {
 
 static int run_main(int argc, char **argv, char **variables)
 {
-    int error = errno;
-    loader_snapshot();
-    stack_note_main_started();
-    record_begin(RECORD_main, now());
-    record_end(INHERITED | AT_ONCE);
-    errno = error;
+    if (!shim_is_off) {
+        KEEP_ERRNO;
+        loader_snapshot();
+        stack_note_main_started();
+        record_begin(RECORD_main, now());
+        record_end(INHERITED | AT_ONCE);
+    }
     return program_main(argc, argv, variables);
 }
 
@@ -77,6 +79,26 @@ static void record_exit(int status, void *unused)
     log_report_command();
 }
 
+void process_enters_sandbox(void)
+{
+    KEEP_ERRNO;
+    // A vfork child shares its parent's memory, and is about to exec.
+    if (self.locks || (process_id && getpid() != process_id))
+        return;
+    if (config()->run_folder) // without a trace, it would seem never to have used CUDA
+        trace_open();
+    if (process_write_totals()) {
+        window_close("the program entered a seccomp sandbox");
+        watcher_finish();
+        record_begin(RECORD_sandbox, now());
+        record_end(AT_ONCE);
+        log_line("recording stops: the program entered a seccomp sandbox.");
+        log_report_command();
+    }
+    trace_close();
+    shim_is_off = true;
+}
+
 // Python's multiprocessing workers all end this way.
 EXPORT void _exit(int status)
 {
@@ -99,7 +121,7 @@ static void record_fork(unsigned delivery)
 static void before_fork(void)
 {
     KEEP_ERRNO;
-    forking.prepared = !self.locks;
+    forking.prepared = !self.locks && !shim_is_off;
     if (!forking.prepared)
         return;
     if (trace_is_open())
@@ -128,6 +150,7 @@ static void after_fork_in_child(void)
         self.depth++; // our locks are in no state to be used, so pass every call through
         return;
     }
+    process_id = getpid();
     base_reset_in_child();
     trace_after_fork(true);
     objects_after_fork(true);
@@ -149,6 +172,9 @@ static void after_fork_in_child(void)
 __attribute__((constructor)) static void start_shim(void)
 {
     KEEP_ERRNO;
+    if (shim_is_off)
+        return;
+    process_id = getpid();
     // Registered before the loader's own handler, so it runs after every destructor.
     on_exit(record_exit, NULL);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);

@@ -20,8 +20,8 @@ static struct buffer pending, history;
 static size_t record_start, inherited_bytes;
 static struct run_folder folder;
 static bool folder_chosen;
-static struct trace_file file;
-static pid_t owner;
+static struct trace_file file = {.fd = -1};
+static _Atomic pid_t owner;
 static uint64_t forked_at, write_nanoseconds;
 static _Atomic uint64_t last_write;
 static _Atomic unsigned dropped;
@@ -147,6 +147,31 @@ bool trace_is_open(void)
     return state == OPEN && getpid() == owner;
 }
 
+void trace_vacate_descriptor(int fd)
+{
+    if (fd != file.fd || fd < 0 || self.locks || shim_is_off)
+        return;
+    KEEP_ERRNO;
+    if (getpid() != owner) { // a vfork child has descriptors of its own, but the parent's memory
+        self.locks++;
+        trace_file_vacate(&file, false);
+        self.locks--;
+        return;
+    }
+    HOLD(&trace_lock);
+    if (fd == file.fd)
+        trace_file_vacate(&file, true);
+}
+
+void trace_close(void)
+{
+    HOLD(&trace_lock);
+    write_pending();
+    if (trace_is_open())
+        trace_file_close(&file);
+    state = STOPPED;
+}
+
 bool trace_has_file(void)
 {
     return owner && state != STOPPED;
@@ -213,7 +238,7 @@ void record_source(const char *name, bool working, const char *detail)
     put_text(out, "name", name);
     put_flag(out, "working", working);
     put_text(out, "detail", detail);
-    record_end(AT_ONCE);
+    record_end(AT_ONCE | (same_text(name, "interposition") ? INHERITED : 0));
 }
 
 void trace_before_fork(void)

@@ -20,6 +20,10 @@ bool within_budget(_Atomic unsigned *used, unsigned budget);
 // Creates the trace file, the first time that it is called.
 void trace_open(void);
 bool trace_is_open(void); // false in a vfork child, which shares the parent's memory
+void trace_close(void);
+
+// Moves the trace to another descriptor, if the program is about to use its number.
+void trace_vacate_descriptor(int fd);
 const char *trace_folder(void);
 void trace_flush(void);
 uint64_t trace_last_write(void);

@@ -20,6 +20,8 @@
 #include "trace/text.h"
 
 #define EXPORT __attribute__((visibility("default")))
+// For code that ThreadSanitizer itself reaches, through dlsym, before it is ready.
+#define RUNS_EARLY __attribute__((no_sanitize("thread")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define MILLISECONDS(count) ((count)*UINT64_C(1000000))
 #define SECONDS(count) ((count)*UINT64_C(1000000000))
@@ -36,14 +38,14 @@ struct thread_self {
     unsigned depth; // above 0 inside a driver call, whose own calls are passed through
     unsigned own;   // above 0 while the shim works for itself
     unsigned locks; // held by this thread; a signal handler's _exit or fork must not wait for them
+    void (*when_unlocked)(void); // runs once, when it has released the last of them
 };
 
 extern __thread struct thread_self self __attribute__((tls_model("initial-exec")));
 
-// What an assembly hook does next: jump to `pass_to` if it is set, else return `value`.
-struct hook_result {
-    void *value, *pass_to;
-};
+// The program has entered a sandbox. From then on every call is passed through, with no system
+// call.
+extern _Atomic bool shim_is_off;
 
 // Nanoseconds since the shim first ran in this process.
 uint64_t now(void);

@@ -3,5 +3,6 @@
 
 #define MAX_ARGUMENTS 11
 #define LOOKUP_SLOTS 768
-#define EXPORT_SLOTS 256
+#define EXPORT_SLOTS 384
+#define UNKNOWN_SLOTS 256
 #define STUB_SIZE 16

@@ -9,7 +9,7 @@ enum outcome { LAUNCHED, FAILED, CAPTURED, OUTCOME_COUNT };
 struct thread {
     const struct entry_point *_Atomic calling;
     _Atomic uint64_t calls;
-    struct tally_cache *tallies;
+    struct tally_cache *_Atomic tallies;
     unsigned kernel_generation;
     struct {
         _Atomic uint64_t ids, calls, opaque_calls;

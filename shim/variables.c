@@ -11,7 +11,7 @@ static void note_change(const char *name, size_t length, const char *value)
 {
     static _Atomic unsigned changes;
     char terminated[48];
-    if (self.own || self.locks || length >= sizeof terminated ||
+    if (self.own || self.locks || shim_is_off || length >= sizeof terminated ||
         !(starts_with(name, "CUDA_") || starts_with(name, "NVIDIA_")))
         return;
     KEEP_ERRNO;

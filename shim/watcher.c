@@ -8,7 +8,8 @@
 #include "shim/record.h"
 #include "shim/window.h"
 
-static sem_t asked, answered;
+static sem_t asked;
+static pthread_t watcher;
 static _Atomic pid_t watched_process;
 
 static bool wait_for(sem_t *semaphore, uint64_t nanoseconds)
@@ -40,7 +41,6 @@ static void watch(void)
         }
     }
     window_finish();
-    sem_post(&answered);
 }
 
 static void *run_as_own(void *work)
@@ -50,34 +50,37 @@ static void *run_as_own(void *work)
     return NULL;
 }
 
-bool start_thread(void (*work)(void))
+static bool start_joinable_thread(pthread_t *thread, void (*work)(void))
 {
     sigset_t all, mask;
-    pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    bool started = pthread_create(&thread, NULL, run_as_own, work) == 0;
+    bool started = pthread_create(thread, NULL, run_as_own, work) == 0;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    if (started)
-        pthread_detach(thread);
     return started;
+}
+
+bool start_thread(void (*work)(void))
+{
+    pthread_t thread;
+    return start_joinable_thread(&thread, work) && pthread_detach(thread) == 0;
 }
 
 void watcher_start(void)
 {
     sem_init(&asked, 0, 0);
-    sem_init(&answered, 0, 0);
-    if (start_thread(watch))
+    if (start_joinable_thread(&watcher, watch))
         watched_process = getpid();
 }
 
 void watcher_finish(void)
 {
     KEEP_ERRNO;
-    if (!atomic_compare_exchange_strong(&watched_process, &(pid_t){getpid()}, 0))
+    if (shim_is_off || !atomic_compare_exchange_strong(&watched_process, &(pid_t){getpid()}, 0))
         return;
     uint64_t start = now();
     sem_post(&asked);
-    wait_for(&answered, SECONDS(1));
+    struct timespec deadline = deadline_after(SECONDS(1));
+    pthread_timedjoin_np(watcher, NULL, &deadline);
     own_nanoseconds += now() - start;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cupti_tracer/library.h"
 #include "cupti_tracer/tracer.h"
 #include "shim/config.h"
 #include "shim/contexts.h"
@@ -20,15 +21,15 @@
 // A program that only allocates must not be recorded for ever.
 enum { OTHER_CALLS_PER_OPERATION = 100 };
 
-// How long other threads may be held up, once, so that CUPTI can be detached.
-#define DETACH_PATIENCE MILLISECONDS(2)
+// How long other threads may be held up, once, so that the window closes on an idle GPU.
+#define CLOSING_PATIENCE MILLISECONDS(2)
 
 _Atomic enum window_state window_state;
 
 static pthread_mutex_t maintenance_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool driver_started, cupti_wanted;
 _Atomic bool process_is_past_cuda;
-static _Atomic uint64_t operations, other_calls, opened_at, next_detach;
+static _Atomic uint64_t operations, other_calls, opened_at, next_drain;
 static uint64_t idle_reads;
 
 bool begin_maintenance(uint64_t patience)
@@ -45,26 +46,24 @@ void end_maintenance(void)
     unlock(&maintenance_lock);
 }
 
-static void detach_sources(void)
+static void drain(bool gpu_is_idle)
 {
-    cupti_detach();
+    if (!cupti_flush(FLUSH_ALL, gpu_is_idle) || (names_are_attached() && !gpu_is_idle))
+        return;
     names_detach("the window closed");
     window_state = WINDOW_CLOSED;
+    counter_settle(NO_MORE_IDS);
 }
 
-// A disabled CUPTI still slows each launch by a fifth, and cuptiFinalize waits for every kernel.
-static void detach_if_idle(uint64_t patience, bool may_read)
+static void drain_if_idle(uint64_t patience, bool may_read)
 {
-    if (window_state != WINDOW_DRAINING)
-        return;
-    if (!driver_started || idle_acquire(patience)) {
+    if (window_state == WINDOW_DRAINING && idle_acquire(patience)) {
         if (may_read)
             read_grid_counters(WHILE_IDLE);
-        detach_sources();
-        if (driver_started)
-            idle_release();
+        drain(true);
+        idle_release();
     }
-    next_detach = now() + MILLISECONDS(1);
+    next_drain = now() + MILLISECONDS(1);
 }
 
 static void close_window(const char *reason, uint64_t patience)
@@ -75,12 +74,11 @@ static void close_window(const char *reason, uint64_t patience)
     if (idle)
         read_grid_counters(WHILE_IDLE);
     counter_note_window_end();
-    window_state = cupti_stop() || names_are_attached() ? WINDOW_DRAINING : WINDOW_CLOSED;
-    if (idle) {
-        detach_sources();
+    window_state = WINDOW_DRAINING;
+    cupti_stop();
+    drain(idle || !driver_started);
+    if (idle)
         idle_release();
-    }
-    counter_settle(NO_MORE_IDS);
     struct buffer *out = record_begin(RECORD_window_end, now());
     put_text(out, "reason", reason);
     record_end(AT_ONCE);
@@ -101,7 +99,7 @@ static void close_if_used_up(void)
     else
         return;
     if (begin_maintenance(0)) {
-        close_window(reason, DETACH_PATIENCE);
+        close_window(reason, CLOSING_PATIENCE);
         end_maintenance();
     }
 }
@@ -109,10 +107,7 @@ static void close_if_used_up(void)
 // Each read costs some 15 µs, so a loop of memsets and syncs gets one now and then.
 static void read_if_idle(void)
 {
-    bool needed = false;
-    for (int device = 0; device < MAX_DEVICES && !needed; device++)
-        needed = counter_needs_marker(device);
-    if (needed && idle_reads < 64 + operations / 16 && idle_acquire(0)) {
+    if (counter_devices_needing_marker() && idle_reads < 64 + operations / 16 && idle_acquire(0)) {
         idle_reads++;
         read_grid_counters(WHILE_IDLE);
         idle_release();
@@ -142,25 +137,32 @@ void window_after_call(const struct call *call)
         if (kind == CALL_SYNC_CONTEXT || kind == CALL_INSTANTIATE_GRAPH)
             window_read_if_idle();
         close_if_used_up();
-    } else if (now() > next_detach && begin_maintenance(0)) {
-        detach_if_idle(0, false);
+    } else if (now() > next_drain && begin_maintenance(0)) {
+        drain_if_idle(0, false);
         end_maintenance();
     }
 }
 
-void window_yield_cupti(const char *function)
+void window_close(const char *reason)
+{
+    if (begin_maintenance(SECONDS(1))) {
+        close_window(reason, CLOSING_PATIENCE);
+        names_detach(reason);
+        end_maintenance();
+    }
+}
+
+void window_yield_cupti(const char *name, const void *function)
 {
     char reason[96];
     if (atomic_exchange(&cupti_wanted, true) || !begin_maintenance(SECONDS(5)))
         return;
-    snprintf(reason, sizeof reason, "the program called %s", function);
+    snprintf(reason, sizeof reason, "the program called %s", name);
     if (driver_started) {
         close_window(reason, MILLISECONDS(20));
-        detach_if_idle(MILLISECONDS(20), true);
-        // From here CUPTI is the program's, and detaching it would break the program's profile.
-        cupti_hand_over();
-        names_detach(reason);
-        window_state = WINDOW_CLOSED;
+        drain_if_idle(MILLISECONDS(20), true);
+        cupti_hand_over(function);
+        drain(true);
     } else {
         cupti_abandon();
     }
@@ -176,11 +178,14 @@ void window_tick(void)
     if (!begin_maintenance(0))
         return;
     if (window_is_open()) {
-        cupti_flush(false);
+        bool idle = cupti_flush_may_wait() && idle_acquire(0);
+        cupti_flush(FLUSH_FINISHED, idle);
+        if (idle)
+            idle_release();
         read_if_idle();
         counter_settle(SO_FAR);
     }
-    detach_if_idle(DETACH_PATIENCE, false);
+    drain_if_idle(CLOSING_PATIENCE, false);
     end_maintenance();
     if (window_is_open())
         close_if_used_up();
@@ -196,7 +201,8 @@ void window_finish(void)
     if (!late_totals(0).others_in_driver)
         read_grid_counters(BEFORE_TEARDOWN);
     enter_all_late_work();
-    cupti_flush(true);
+    if (!cupti_flush(FLUSH_ALL, cupti_flush_may_wait() && all_contexts_have_finished()))
+        record_source("cupti records", false, "kernels were still queued when the program ended");
     counter_settle(FINAL);
     process_is_past_cuda = true;
     end_maintenance();
@@ -214,11 +220,13 @@ static bool other_tool_is_attached(void)
 
 static const char *why_not_cupti(void)
 {
-    return other_tool_is_attached() ? "a profiler or debugger is attached"
-           : cupti_wanted           ? "the program uses CUPTI itself"
-           : !window_is_open() || !config()->window.operations
-               ? "the window closed before CUDA started"
-               : NULL;
+    if (other_tool_is_attached())
+        return "a profiler or debugger is attached";
+    if (cupti_wanted)
+        return "the program uses CUPTI itself";
+    if (!window_is_open() || !config()->window.operations)
+        return "the window closed before CUDA started";
+    return why_cupti_is_left_alone();
 }
 
 void window_before_init(const struct call *call)
@@ -239,7 +247,9 @@ static void start_cupti(void)
     if (obstacle) {
         cupti_abandon();
         record_source("cupti", false, obstacle);
-        if (other_tool_is_attached())
+        if (obstacle == why_cupti_is_left_alone())
+            log_line("modules, JIT and GPU times are unknown: %s.", obstacle);
+        if (other_tool_is_attached() || has_unwatched_cupti())
             markers_stop(obstacle);
     } else if (cupti_start() == CUPTI_HELD_BY_OTHERS) {
         markers_stop("another tool holds CUPTI");

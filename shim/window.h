@@ -5,7 +5,7 @@
 
 enum window_state {
     WINDOW_OPEN,
-    WINDOW_DRAINING, // closed, but CUPTI waits for an idle GPU before it can be detached
+    WINDOW_DRAINING, // closed, but CUPTI's last records or the observer need an idle GPU
     WINDOW_CLOSED,
 };
 
@@ -29,7 +29,9 @@ bool window_take_operation(void);
 void window_read_if_idle(void);
 
 // The program is about to use CUPTI itself.
-void window_yield_cupti(const char *function);
+void window_yield_cupti(const char *name, const void *function);
+
+void window_close(const char *reason);
 
 // The watcher calls these: twice a second, and when the process is ending.
 void window_tick(void);

@@ -1,6 +1,6 @@
 subdir('fake')
 
-driver_app = {'sources': 'programs/driver_app.c', 'include_directories': root,
+driver_app = {'sources': files('programs/driver_app.c'), 'include_directories': root,
               'dependencies': [cuda_headers, system_dependencies]}
 executable('driver_app', kwargs: driver_app, link_with: trace_core)
 executable('driver_app_linked', kwargs: driver_app, c_args: '-DLINKED', link_with: [trace_core, fake_driver])
@@ -9,8 +9,8 @@ executable('list_fatbins', 'programs/list_fatbins.c', include_directories: root,
            link_with: [reading, trace_core], dependencies: reading_dependencies)
 shared_module('slow_writes', 'programs/slow_writes.c', name_prefix: '', dependencies: system_dependencies)
 
-foreach name : ['names', 'secrets', 'settings', 'text']
-  test(name, executable('test_' + name, 'unit' / name + '.c', '../shim/secrets.c',
+foreach name : ['names', 'settings', 'text']
+  test(name, executable('test_' + name, 'unit' / name + '.c',
     include_directories: root, link_with: [reading, trace_core],
     dependencies: [dependency('cmocka'), reading_dependencies]))
 endforeach
@@ -19,6 +19,8 @@ endforeach
 if meson.is_cross_build()
   subdir_done()
 endif
+
+subdir('checked')
 
 foreach name, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
   executable('mpi_app_' + name, 'programs/mpi_app.c', override_options: ['optimization=0'],

@@ -1,7 +1,9 @@
 """Internal launches, held against what the fake driver knows it launched."""
 
 import pytest
-from support import PROGRAMS
+from support import FAKE, PROGRAMS
+
+PRINTS = FAKE / "printing_kernel.cubin"
 
 SCENARIOS = {
     "interleaved": "init context kernel repeat:20 launch memset launch_ex join",
@@ -110,11 +112,11 @@ def test_the_marker_works_where_a_page_cannot_be_pinned(fake):
     assert run.process["launches"]["internal"] == 9
 
 
-def test_nothing_is_launched_or_detached_while_a_kernel_waits(fake):
-    steps = "init context stream kernel:spin launch stream repeat:9 memset join sleep:700 copy sync"
-    run = fake.steps(steps + " sleep:700", CTXTRACE_WINDOW=5)
-    assert (run.truth["markers_on_busy_gpu"], run.truth["detaches_on_busy_gpu"]) == (0, 0)
-    assert run.truth["detaches"] == 1
+def test_nothing_is_launched_or_flushed_while_a_kernel_waits(fake):
+    steps = "stream kernel:spin launch stream sleep:700 repeat:9 memset join sleep:700 copy sync"
+    run = fake.steps(f"init context cubin:{PRINTS} {steps} sleep:700", CTXTRACE_WINDOW=5)
+    assert (run.truth["markers_on_busy_gpu"], run.truth["flushes_that_waited"]) == (0, 0)
+    assert (run.truth["finalized"], run.truth["cupti_is_on"]) == (0, 0)
     assert run.process["launches"]["internal"] == 9
 
 
@@ -131,6 +133,26 @@ def test_a_kernel_that_never_ends_delays_no_exit_and_is_reported(fake):
     run = fake.steps("init context kernel:spin launch memset")
     assert run.process["launches"]["internal"] is None
     assert "not seen to finish" in run.text()
+    assert run.truth["markers_on_busy_gpu"] == 0
+
+
+@pytest.mark.parametrize("window", [1, 1000])
+@pytest.mark.parametrize("ending", ["", "release"])
+def test_exit_does_not_flush_behind_a_kernel_that_can_print(fake, ending, window):
+    steps = f"init context cubin:{PRINTS} memset sync stream kernel:spin launch {ending}"
+    run = fake.steps(steps, CTXTRACE_WINDOW=window)
+    assert (run.truth["markers_on_busy_gpu"], run.truth["flushes_that_waited"]) == (0, 0)
+    launches = run.process["launches"]
+    assert (launches["internal"], launches["internal_at_least"]) == (None, 1)
+    assert "ran for" not in run.text()
+
+
+@pytest.mark.parametrize("variables", [{}, {"FAKE_CUPTI_VERSION": 1, "FAKE_NO_MARKER_IMAGE": 1}])
+def test_more_calls_than_the_counter_keeps(fake, variables):
+    steps = "init context kernel threads:8 repeat:9000 launch memset"
+    run = fake.steps(steps, CTXTRACE_WINDOW="all", **variables)
+    assert run.process["launches"]["application"] == 72000
+    assert run.process["launches"]["internal"] == (None if variables else 72000)
 
 
 def test_cupti_is_given_up_when_the_program_wants_it(fake):

@@ -119,9 +119,21 @@ bool cubin_kernel_is_empty(const struct cubin *cubin, const struct cubin_symbol 
     return false;
 }
 
+// A linked cubin leaves undefined only the functions that the driver supplies.
+static bool has_undefined_function(const struct cubin *cubin)
+{
+    for (size_t i = 1; i < cubin->symbols.sh_size / sizeof(Elf64_Sym); i++) {
+        Elf64_Sym entry;
+        memcpy(&entry, cubin->data + cubin->symbols.sh_offset + i * sizeof entry, sizeof entry);
+        if (entry.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(entry.st_info) == STT_FUNC)
+            return true;
+    }
+    return false;
+}
+
 struct cubin_summary cubin_summarise(const struct cubin *cubin)
 {
-    struct cubin_summary summary = {0};
+    struct cubin_summary summary = {.calls_driver = has_undefined_function(cubin)};
     uint64_t variables_key = 0;
     for (struct cubin_symbol symbol = {0}; cubin_next_symbol(cubin, &symbol);) {
         if (symbol.kind == CUBIN_KERNEL) {
@@ -145,7 +157,7 @@ struct cubin_summary put_cubin(struct buffer *out, const void *data, size_t size
     struct cubin cubin;
     put_int(out, "bytes", (int64_t)size);
     if (!cubin_open(&cubin, data, size))
-        return (struct cubin_summary){0};
+        return (struct cubin_summary){.calls_driver = true};
     struct cubin_summary summary = cubin_summarise(&cubin);
     put_address(out, "key", summary.key);
     put_int(out, "kernels", (int64_t)summary.kernels);

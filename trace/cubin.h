@@ -31,6 +31,7 @@ struct cubin_summary {
     uint64_t key; // the same for one source file's code on any architecture
     uint64_t kernels, variables, variable_bytes;
     bool launches_from_device;
+    bool calls_driver; // for printf, assert or malloc
 };
 
 bool cubin_open(struct cubin *cubin, const void *data, size_t size);

@@ -37,6 +37,7 @@
     X(spawn)            \
     X(exec)             \
     X(child_end)        \
+    X(sandbox)          \
     X(tick)             \
     X(exit)
 

@@ -8,6 +8,7 @@
 #define ENV_NAMES "CTXTRACE_NAMES"
 #define ENV_WINDOW "CTXTRACE_WINDOW"
 #define ENV_QUIET "CTXTRACE_QUIET"
+#define ENV_RECORD_ARGUMENTS "CTXTRACE_RECORD_ARGUMENTS"
 
 // Set by `ctxtrace run` for the programs that it starts; not for users.
 #define ENV_RUN_FOLDER "CTXTRACE_RUN_FOLDER"

@@ -9,11 +9,13 @@
 
 #include "trace/format.h"
 
+// Growing the descriptor table past its first 64 entries stalls a threaded process for an RCU grace
+// period, so stay just below that.
+enum { FIRST_HIGH_DESCRIPTOR = 60 };
+
 int move_to_high_descriptor(int fd)
 {
-    // Growing the descriptor table past its first 64 entries stalls a threaded process for an RCU
-    // grace period, so stay just below that.
-    int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 60);
+    int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, FIRST_HIGH_DESCRIPTOR);
     if (moved < 0)
         return fd;
     close(fd);
@@ -81,6 +83,17 @@ bool trace_file_append(struct trace_file *file, const void *bytes, size_t count)
             return false;
     }
     return write_within_limit(file->fd, status.st_size, bytes, count);
+}
+
+void trace_file_vacate(struct trace_file *file, bool keep)
+{
+    struct stat status;
+    int fd = file->fd;
+    if (!descriptor_is_ours(file, &status))
+        return;
+    if (keep)
+        file->fd = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_HIGH_DESCRIPTOR);
+    close(fd);
 }
 
 void trace_file_close(struct trace_file *file)

@@ -7,17 +7,20 @@
 
 #include "trace/text.h"
 
+enum { KERNEL_RECORDS = 1 }; // in cupti_is_on, where each callback domain has its bit too
+
 // NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
 
 static CUpti_CallbackFunc _Atomic subscriber;
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc complete_buffer;
-static _Atomic bool recording;
+static _Atomic bool kernels_may_print;
 static _Atomic uint32_t last_correlation;
 static __thread uint32_t correlation;
 static pthread_mutex_t buffer_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t *buffer;
-static size_t buffer_size, buffer_used;
+static _Atomic size_t buffer_used;
+static size_t buffer_size;
 
 static void entered(const char *function)
 {
@@ -31,6 +34,8 @@ static void entered(const char *function)
 static void loaded(const void *cubin, size_t size)
 {
     CUpti_CallbackFunc callback = subscriber;
+    if (memmem(cubin, size, "vprintf", strlen("vprintf")))
+        kernels_may_print = true;
     CUpti_ModuleResourceData module = {.cubinSize = size, .pCubin = cubin};
     if (callback)
         callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
@@ -47,7 +52,7 @@ static void deliver(void)
 
 static void launched(const char *kernel, uint64_t grid_id, int device, bool internal)
 {
-    if (!recording || internal)
+    if (!(fake_truth.cupti_is_on & KERNEL_RECORDS) || internal)
         return;
     uint64_t time;
     cuptiGetTimestamp(&time);
@@ -105,8 +110,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
 
 CUptiResult cuptiFinalize(void)
 {
-    fake_truth.detaches++;
-    fake_truth.detaches_on_busy_gpu += fake_truth.busy;
+    fake_truth.finalized++;
     fake_observer = NULL;
     return cuptiUnsubscribe(NULL);
 }
@@ -121,18 +125,32 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-    recording |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        fake_truth.cupti_is_on |= KERNEL_RECORDS;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
-    recording &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        fake_truth.cupti_is_on &= ~KERNEL_RECORDS;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
+                              CUpti_CallbackDomain domain)
+{
+    (void)handle;
+    if (enable)
+        fake_truth.cupti_is_on |= 1 << domain;
+    else
+        fake_truth.cupti_is_on &= ~(1 << domain);
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
+    fake_truth.flushes_that_waited += kernels_may_print && fake_truth.busy && buffer_used;
     pthread_mutex_lock(&buffer_lock);
     if (flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED || !fake_truth.busy)
         deliver();
@@ -172,8 +190,6 @@ DOES_NOTHING(cuptiGetResultString, CUPTI_ERROR_INVALID_PARAMETER, CUptiResult a 
              const char **b UNUSED)
 DOES_NOTHING(cuptiGetCallbackName, CUPTI_ERROR_INVALID_PARAMETER, CUpti_CallbackDomain a UNUSED,
              uint32_t b UNUSED, const char **c UNUSED)
-DOES_NOTHING(cuptiEnableDomain, CUPTI_SUCCESS, uint32_t a UNUSED, CUpti_SubscriberHandle b UNUSED,
-             CUpti_CallbackDomain c UNUSED)
 DOES_NOTHING(cuptiEnableCallback, CUPTI_SUCCESS, uint32_t a UNUSED, CUpti_SubscriberHandle b UNUSED,
              CUpti_CallbackDomain c UNUSED, CUpti_CallbackId d UNUSED)
 DOES_NOTHING(cuptiActivityGetAttribute, CUPTI_SUCCESS, CUpti_ActivityAttribute a UNUSED,

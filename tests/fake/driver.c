@@ -14,14 +14,15 @@
 #include "trace/text.h"
 
 #undef cuGetProcAddress
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
 
 // NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
 
 enum { MAX_GPUS = 8, WRAPPER_MAGIC = 0x466243B1 };
 
 struct CUctx_st {
-    int device, references;
-    bool active;
+    _Atomic int device, references;
+    _Atomic bool active;
 };
 
 struct CUstream_st {
@@ -31,7 +32,7 @@ struct CUstream_st {
 
 struct CUmod_st {
     const void *image;
-    bool loaded;
+    _Atomic bool loaded;
 };
 
 struct CUfunc_st {
@@ -49,8 +50,9 @@ static _Atomic uint64_t grid_counters[MAX_GPUS];
 static pthread_mutex_t big_lock = PTHREAD_MUTEX_INITIALIZER;
 static __thread CUcontext stack[8];
 static __thread int depth;
-static pid_t initialised_by;
-static bool shut_down, is_quick;
+static _Atomic pid_t initialised_by;
+static _Atomic bool shut_down, is_quick;
+static _Atomic int captures;
 
 int fake_setting(const char *name, int otherwise)
 {
@@ -96,13 +98,11 @@ static void shut_driver_down(void)
                      : NULL;
     if (!file)
         return;
-    fprintf(
-        file,
-        "{\"internal\": %d, \"markers\": %d, \"markers_on_busy_gpu\": %d, \"detaches\": %d, "
-        "\"detaches_on_busy_gpu\": %d, \"broken_captures\": %d, \"kernels_while_debugged\": %d}\n",
-        fake_truth.internal, fake_truth.markers, fake_truth.markers_on_busy_gpu,
-        fake_truth.detaches, fake_truth.detaches_on_busy_gpu, fake_truth.broken_captures,
-        fake_truth.kernels_while_debugged);
+#define COUNT(name) fprintf(file, "\"" #name "\": %d, ", fake_truth.name)
+    fputc('{', file);
+    COUNT(markers), COUNT(markers_on_busy_gpu), COUNT(broken_captures), COUNT(finalized);
+    COUNT(flushes_that_waited), COUNT(cupti_is_on), COUNT(kernels_while_debugged);
+    fprintf(file, "\"internal\": %d}\n", fake_truth.internal);
     fclose(file);
 }
 
@@ -167,7 +167,8 @@ static CUresult activate(CUcontext context, CUdevice device)
         return CUDA_ERROR_NOT_INITIALIZED;
     pthread_mutex_lock(&big_lock);
     if (!context->active) {
-        *context = (struct CUctx_st){device, context->references, true};
+        context->device = device;
+        context->active = true;
         usleep(1000 * fake_setting("FAKE_CONTEXT_MS", 0));
         for (int i = fake_setting("FAKE_CONTEXT_LAUNCHES", 0); i > 0; i--)
             take_id(device, "memset32", true);
@@ -187,7 +188,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
-    primaries[device].active &= --primaries[device].references > 0;
+    if (--primaries[device].references <= 0)
+        primaries[device].active = fake_truth.busy = false;
     return shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
 }
 
@@ -282,13 +284,78 @@ CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
 {
     (void)mode;
     stream->capturing = true;
+    captures++;
     return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginRecaptureToGraph(CUstream stream)
+{
+    return cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+static CUresult keep_busy(CUstream stream)
+{
+    fake_truth.busy = stream_or_default(stream)->busy = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc_v2(CUstream stream)
+{
+    return keep_busy(stream);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream)
+{
+    (void)memory;
+    return keep_busy(stream);
+}
+
+CUresult cuMemcpyWithAttributesAsync(void)
+{
+    take_id(stack[depth]->device, "memcpy_post", true);
+    return CUDA_SUCCESS;
+}
+
+// No header has these two. The first checks arguments of every sort, in registers and beyond.
+CUresult cuFutureLaunch(CUstream stream, double half, const struct fake_words words, float quarter)
+{
+    take_id(context_of(stream)->device, NULL, false);
+    keep_busy(stream);
+    return half == 0.5 && quarter == 0.25F && words.word[COUNT_OF(words.word) - 1] == 7
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuFutureCapture(CUstream stream)
+{
+    return cuStreamBeginRecaptureToGraph(stream);
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    (void)flags;
+    *event = NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
+{
+    (void)context, (void)event;
+    fake_truth.broken_captures += captures > 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+    (void)event;
+    return fake_truth.busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 {
     *graph = NULL;
     stream->capturing = false;
+    captures--;
     return CUDA_SUCCESS;
 }
 
@@ -484,7 +551,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     else if (function->faults)
         fake_truth.faulted = true;
     if (function->spins)
-        fake_truth.busy = stream_or_default(stream)->busy = true;
+        keep_busy(stream);
     return refused ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
@@ -535,6 +602,12 @@ CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuu
         ROW(cuStreamCreate),
         ROW(cuStreamBeginCapture_v2),
         ROW(cuStreamEndCapture),
+        ROW(cuStreamBeginRecaptureToGraph),
+        ROW(cuLaunchHostFunc_v2),
+        ROW(cuMemFreeAsync),
+        ROW(cuMemcpyWithAttributesAsync),
+        ROW(cuFutureLaunch),
+        ROW(cuFutureCapture),
         ROW(cuGraphInstantiateWithFlags),
         ROW(cuGraphLaunch),
         ROW(cuMemAlloc_v2),
@@ -560,11 +633,20 @@ CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuu
             if (same_text(symbols[j].name, symbol))
                 *function = symbols[j].function;
     }
+    if (version < 12000 && same_text(name, "cuGetProcAddress"))
+        *function = (void *)cuGetProcAddress;
+    if (version < 13010 && same_text(name, "cuLaunchHostFunc"))
+        *function = NULL;
     if (version >= 99000 && same_text(name, "cuLaunchKernel"))
         *function = (void *)launch_of_the_future;
     if (status)
         *status = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags)
+{
+    return cuGetProcAddress_v2(name, function, version, flags, NULL);
 }
 
 // NOLINTEND(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)

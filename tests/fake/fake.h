@@ -12,8 +12,8 @@
 //   FAKE_LOSE_EVENTS        the debugger misses every second internal launch
 //   FAKE_DEBUGGER_MAJOR, FAKE_SUSPEND_HANGS
 //
-// A kernel named "spin" keeps the GPU busy until the next copy from the host. One named "fault"
-// faults.
+// A kernel named "spin" keeps the GPU busy until the next copy from the host, and so do host
+// functions and asynchronous frees. One named "fault" faults.
 #pragma once
 
 #include <stdatomic.h>
@@ -29,10 +29,15 @@ struct fake_observer {
 };
 
 struct fake_truth {
-    _Atomic int internal, markers, markers_on_busy_gpu, detaches, detaches_on_busy_gpu,
-        broken_captures;
+    _Atomic int internal, markers, markers_on_busy_gpu, broken_captures;
+    _Atomic int finalized, flushes_that_waited, cupti_is_on; // the last: records, callback domains
     _Atomic int kernels_while_debugged;
     _Atomic bool busy, faulted;
+};
+
+// Too large for registers.
+struct fake_words {
+    long word[20];
 };
 
 extern const struct fake_observer *_Atomic fake_observer;

@@ -80,6 +80,12 @@ def test_torch_profiler_still_records(trace, launches_before):
     assert run.process["launches"]["application"] == launches_before + 8
 
 
+@pytest.mark.parametrize("launches_before", [1, 1500])
+def test_jax_profiler_still_records(trace, launches_before):
+    run = trace(*workload("jax_profiler"), launches_before, XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    assert run.stdout == "7\n", run.stderr
+
+
 def test_library_order_of_import_torch(trace):
     order = loader_order([sys.executable, "-c", "import torch"], trace)
     print(*map(len, order["glibc"]))

@@ -1,5 +1,7 @@
 """Programs that must behave on a real GPU as they do untraced."""
 
+import os
+
 import pytest
 from support import PROGRAMS, succeed
 
@@ -30,7 +32,7 @@ def test_each_refused_launch_counts_once(trace):
 
 @pytest.mark.parametrize("scenario", ["many_threads", "graph_replay"])
 @pytest.mark.parametrize("window", [10, 100, 500, 1000, 2000, 5000])
-def test_cupti_is_released_safely(trace, scenario, window):
+def test_the_window_closes_safely(trace, scenario, window):
     run = trace(HAZARDS, scenario, CTXTRACE_WINDOW=window)
     assert (run.status, run.stdout) == (0, "32000\n")
     launches = run.process["launches"]
@@ -54,3 +56,27 @@ def test_a_waiting_kernel_is_released(trace, connections, window):
     run = trace(HAZARDS, "wait_for_copy", CTXTRACE_WINDOW=window, **settings)
     print(f"released in {run.stdout.strip()} ms, untraced {untraced.strip()} ms")
     assert run.status == 0
+
+
+@pytest.mark.parametrize("window", [100, 1000])
+def test_polling_threads(trace, window):
+    for _ in range(int(os.environ.get("RACE_ROUNDS", "1"))):
+        run = trace(HAZARDS, "polling", CTXTRACE_WINDOW=window)
+        assert (run.status, run.stdout) == (0, "1200\n")
+        assert run.process["launches"]["application"] == 1200
+
+
+@pytest.mark.alone
+def test_exit_leaves_a_printing_kernel_behind(trace):
+    run = trace(HAZARDS, "never_prints", timeout=10)
+    assert (run.status, run.stdout) == (0, "leaving\n")
+    assert (run.process["launches"]["internal"], run.process["complete"]) == (None, True)
+    assert "ran for" not in run.text()
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("window", [1000, "all"])
+def test_a_printing_kernel_is_released(trace, window):
+    run = trace(HAZARDS, "waits_then_prints", CTXTRACE_WINDOW=window, timeout=10)
+    assert (run.status, run.stdout) == (0, "released\n")
+    assert run.process["launches"]["internal"] == 0

@@ -48,6 +48,6 @@ def test_under_another_tool(tmp_path, tool):
     (process,) = (
         p
         for p in Run(tmp_path / "out").json()["processes"]
-        if p["command"][-1] == "launch_variants" and p["contexts"]
+        if p["command"][0].endswith("counting") and p["contexts"]
     )
     assert (process["launches"]["application"], process["launches"]["internal"]) == (4, None)

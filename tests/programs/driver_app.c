@@ -1,6 +1,7 @@
 // Drives the driver API as its arguments say: each is a step, with an optional count or path after
 // a colon. `repeat:N`, `threads:N` and `fork` apply to all the steps after them, up to `join`.
-// APP_ROUTE picks how functions are found: "proc" as the runtime does, "ptsz", "dlsym" or "global".
+// APP_ROUTE picks how functions are found: "proc" as the runtime does, "ptsz", "dlsym", "global" or
+// "cuda11".
 #include <cuda.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/fake/fake.h"
 #include "trace/procfs.h"
 #include "trace/text.h"
 
@@ -53,7 +55,10 @@ static void *look_up(const char *symbol, int version)
     __typeof__(&cuGetProcAddress) get = dlsym(library, "cuGetProcAddress_v2");
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(symbol, "_"), symbol);
-    get("cuGetProcAddress", (void **)&get, 12000, 0, NULL);
+    if (same_text(route, "cuda11"))
+        get = dlsym(library, "cuGetProcAddress");
+    else
+        get("cuGetProcAddress", (void **)&get, 12000, 0, NULL);
     get(name, &function, version,
         same_text(route, "ptsz") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : 0, NULL);
     return function;
@@ -123,6 +128,11 @@ static CUresult time_launches(const struct state *state, long count)
     return CUDA_SUCCESS;
 }
 
+// For functions that this toolkit's headers may lack.
+enum { LATEST = 13050 };
+#define CALL_BY_NAME(symbol, ...) ((CUresult(*)(__VA_ARGS__))look_up(symbol, LATEST))
+#define ON_STREAM(symbol) CALL_BY_NAME(symbol, CUstream)(state->stream)
+
 #define STEP(word, action)     \
     if (same_text(name, word)) \
     return (action)
@@ -153,6 +163,16 @@ static int take_step(struct state *state, const char *name, const char *text)
                                            state->kernel, (void *[]){NULL}, NULL));
     STEP("launch_future",
          ((CUresult(*)(CUfunction))look_up("cuLaunchKernel", 99000))(state->kernel));
+    STEP("look_up", !look_up(text, LATEST));
+    STEP("recapture", ON_STREAM("cuStreamBeginRecaptureToGraph"));
+    STEP("host_function", ON_STREAM("cuLaunchHostFunc_v2"));
+    STEP("future_capture", ON_STREAM("cuFutureCapture"));
+    STEP("free_async", CALL_BY_NAME("cuMemFreeAsync", long, CUstream)(0, state->stream));
+    STEP("copy_with_attributes", CALL_BY_NAME("cuMemcpyWithAttributesAsync", long, long, long, long,
+                                              CUstream)(0, 0, 0, 0, state->stream));
+    STEP("future_launch",
+         CALL_BY_NAME("cuFutureLaunch", CUstream, double, struct fake_words,
+                      float)(state->stream, 0.5, (struct fake_words){.word[19] = 7}, 0.25F));
     STEP("refused",
          ((int (*)(const char *, unsigned))dlsym(dlopen("libcupti.so.13", RTLD_NOW),
                                                  "fake_refuse_launch"))("too_wide", 2048));

@@ -1,5 +1,6 @@
 // Programs that a careless tracer breaks.
 #include <algorithm>
+#include <atomic>
 #include <cassert>
 #include <unistd.h>
 
@@ -26,6 +27,14 @@ __global__ void wait_for(volatile int *flag, volatile int *released)
         continue;
     if (!blockIdx.x && !threadIdx.x)
         *released = 1;
+}
+
+// CUPTI's flush waits for a kernel that can print.
+__global__ void wait_then_print(volatile int *flag)
+{
+    while (!*flag)
+        continue;
+    printf("released\n");
 }
 
 static int blocks = 1;
@@ -112,6 +121,85 @@ static void never_ends()
     std::puts("leaving");
 }
 
+static void never_prints()
+{
+    wait_then_print<<<1, 1>>>(new_zeros());
+    std::puts("leaving");
+}
+
+// The window closes, and several of CUPTI's buffers fill, before the kernel is released.
+static void waits_then_prints()
+{
+    int *flag = new_zeros(), *counter = new_zeros(), one = 1;
+    cudaStream_t waiting = new_stream(), working = new_stream();
+    count<<<1, 1>>>(counter);
+    CHECK(cudaDeviceSynchronize());
+    wait_then_print<<<1, 1, 0, waiting>>>(flag);
+    pause_for(600);
+    for (int i = 0; i < 5000; i++)
+        count<<<1, 1, 0, working>>>(counter);
+    pause_for(600);
+    CHECK(cudaMemcpyAsync(flag, &one, sizeof one, cudaMemcpyHostToDevice, working));
+    CHECK(cudaDeviceSynchronize());
+}
+
+// Each is a call that the shim does not wrap, or a thread's first or last.
+static void poll_the_driver(int kind, cudaStream_t stream, int *memory)
+{
+    cudaEvent_t event;
+    cudaGraph_t graph;
+    cudaPointerAttributes attributes;
+    int value;
+    switch (kind % 8) {
+    case 0:
+        CHECK(cudaEventCreate(&event) ?: cudaEventRecord(event, stream) ?: cudaEventDestroy(event));
+        break;
+    case 1:
+        CHECK(cudaSetDevice(0) ?: cudaGetDevice(&value) ?: cudaPeekAtLastError());
+        break;
+    case 2:
+        CHECK(cudaPointerGetAttributes(&attributes, memory));
+        break;
+    case 3:
+        CHECK(cudaStreamDestroy(new_stream()));
+        break;
+    case 4:
+        CHECK(cudaGraphCreate(&graph, 0) ?: cudaGraphDestroy(graph));
+        break;
+    case 5:
+        CHECK(cudaMallocAsync(&memory, 64, stream) ?: cudaFreeAsync(memory, stream));
+        break;
+    case 6:
+        CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&value, count, 32, 0));
+        break;
+    default:
+        std::thread([=] { cudaStreamQuery(stream); }).join();
+    }
+}
+
+// Four threads launch past the window's end while 24 others poll.
+static void polling()
+{
+    int *counter = new_zeros();
+    CHECK(cudaDeviceSynchronize());
+    std::atomic<int> started{0}, launching{4};
+    in_threads(28, [&] {
+        cudaStream_t stream = new_stream();
+        int number = started++;
+        while (started < 28)
+            std::this_thread::yield();
+        while (number >= 4 && launching)
+            poll_the_driver(number, stream, counter);
+        for (int i = 0; number < 4 && i < 300; i++) {
+            count<<<1, 1, 0, stream>>>(counter);
+            if (i % 16 == 0)
+                CHECK(cudaStreamSynchronize(stream));
+        }
+        launching -= number < 4;
+    });
+    print_total(counter);
+}
+
 static void many_threads()
 {
     int *counter = new_zeros();
@@ -187,6 +275,9 @@ int main(int argc, char **argv)
                          {"global_capture", global_capture},
                          {"wait_for_copy", wait_for_copy},
                          {"never_ends", never_ends},
+                         {"never_prints", never_prints},
+                         {"waits_then_prints", waits_then_prints},
+                         {"polling", polling},
                          {"many_threads", many_threads},
                          {"graph_replay", graph_replay},
                          {"exit_while_launching", exit_while_launching}});
