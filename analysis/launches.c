@@ -13,6 +13,7 @@ static void count_application_launches(struct process *process)
         if (!call->kernel || call->late)
             continue;
         APPEND(call->kernel->calls, call);
+        call->gpu_reported |= source_named(process, "cupti records") != NULL;
         ++*(call->result     ? &call->kernel->failed
             : call->captured ? &call->kernel->captured
                              : &call->kernel->launched);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cupti_tracer/activity.h"
+#include "cupti_tracer/callback_switch.h"
 #include "cupti_tracer/head_start.h"
 #include "cupti_tracer/runtime_calls.h"
 #include "shim/counter.h"
@@ -40,6 +41,8 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
 {
     (void)unused;
     KEEP_ERRNO;
+    if (domain != CUPTI_CB_DOMAIN_RESOURCE && !shim_is_off)
+        callback_switch_note(((const CUpti_CallbackData *)data)->callbackSite);
     if (state != RECORDING)
         return;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
@@ -55,7 +58,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
 }
 
 // The correlation ids of these calls tie activity records to them.
-static void enable_driver_callbacks(void)
+static void set_driver_callbacks(bool on)
 {
     enum { PAST_LAST_ID = 1200 }; // beyond this header's, for a newer library
     static const char *const prefixes[] = {"cuLaunch",
@@ -72,8 +75,14 @@ static void enable_driver_callbacks(void)
             continue;
         for (size_t i = 0; i < COUNT_OF(prefixes); i++)
             if (starts_with(name, prefixes[i]))
-                cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+                cupti.EnableCallback(on, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
+}
+
+static void set_api_callbacks(bool on)
+{
+    cupti.EnableDomain(on, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+    set_driver_callbacks(on);
 }
 
 static void subscribe(void)
@@ -84,10 +93,9 @@ static void subscribe(void)
     subscription = result;
     if (result != CUPTI_SUCCESS)
         return;
-    cupti.EnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
     cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                          CUPTI_CBID_RESOURCE_MODULE_LOADED);
-    enable_driver_callbacks();
+    set_api_callbacks(true);
     state = SUBSCRIBED;
 }
 
@@ -162,16 +170,13 @@ bool cupti_flush(enum flush flush, bool gpu_is_idle)
 
 bool cupti_stop(void)
 {
-    static const CUpti_CallbackDomain domains[] = {
-        CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RESOURCE};
     if (state != RECORDING)
         return false;
     OWN_WORK;
     state = STOPPED;
     activities_stop();
-    // Unsubscribing alone would leave the runtime calling into CUPTI, at 130 ns a launch.
-    for (size_t i = 0; i < COUNT_OF(domains); i++)
-        cupti.EnableDomain(0, subscriber, domains[i]);
+    cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
+    callback_switch_off_soon(set_api_callbacks);
     return true;
 }
 
@@ -184,6 +189,8 @@ void cupti_hand_over(const void *function)
     // Even if it must wait: a buffer of ours that came back later would go to the program.
     cupti_flush(FLUSH_ALL, true);
     activities_hand_over();
+    // Unsubscribing alone would leave the runtime calling into CUPTI, at 130 ns a launch.
+    callback_switch_off_now(set_api_callbacks);
     cupti.Unsubscribe(subscriber);
     state = UNUSED;
     if (function && !is_in_bound_cupti(function))

@@ -12,7 +12,8 @@ static const void *unwrap(const void *address, const void *caller)
     KEEP_ERRNO;
     Dl_info own;
     const void *target = function_behind(address, caller);
-    if (!target && NEXT(dladdr)(address, &own) && own.dli_saddr == address)
+    if (!target && NEXT(dladdr)(address, &own) && own.dli_saddr == address &&
+        !starts_with(own.dli_sname, "dl")) // Nsight Compute crashes otherwise: see look_past_shim
         target = next_definition(own.dli_sname, NULL);
     return target ?: address;
 }

@@ -116,6 +116,15 @@ static __attribute__((noinline)) struct hook_result look_symbol_up(const struct 
                                                : watch_unknown_function(name, target)};
 }
 
+// A later interposer, such as Nsight Compute's, finds its own handle from the address of a function
+// that it exports. That address is ours, so the handle stands for whatever follows us.
+static __attribute__((noinline)) struct hook_result look_past_shim(const char *name)
+{
+    void *found = NEXT(dlsym)(RTLD_NEXT, name);
+    const struct entry_point *entry = found && !self.depth ? entry_for_symbol(name) : NULL;
+    return (struct hook_result){.value = entry ? wrap(entry, found) : found};
+}
+
 RUNS_EARLY static bool may_be_nvidias(const char *name)
 {
     return (name[0] == 'c' && name[1] == 'u') || (name[0] == 'n' && name[1] == 'v');
@@ -124,6 +133,9 @@ RUNS_EARLY static bool may_be_nvidias(const char *name)
 struct hook_result hook_dlsym(const struct hooked_call *call);
 RUNS_EARLY struct hook_result hook_dlsym(const struct hooked_call *call)
 {
+    if ((intptr_t)call->arguments[0] > 0 &&
+        ((const struct link_map *)call->arguments[0])->l_ld == _DYNAMIC)
+        return look_past_shim((const char *)call->arguments[1]);
     // RTLD_NEXT depends on the caller, which is an interposer that we are already in front of.
     const char *name = (const char *)call->arguments[1];
     if ((void *)call->arguments[0] == RTLD_NEXT || !name || !may_be_nvidias(name))

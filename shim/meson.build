@@ -18,7 +18,7 @@ shim_sources = files(
   'kernels.c', 'loader.c', 'log.c', 'lookup.c', 'marker.c', 'names.c', 'objects.c', 'process.c',
   'python_stack.c', 'reach.c', 'record.c', 'addresses.c', 'command_line.c', 'descriptors.c', 'sandbox.c', 'unfollowed.c', 'stack.c', 'system_calls.c', 'threads.c',
   'frame_rules.c', 'readable.c', 'unwind.c', 'variables.c', 'watcher.c', 'window.c', 'entry.S', '../cupti_tracer/activity.c',
-  '../cupti_tracer/head_start.c', '../cupti_tracer/library.c', '../cupti_tracer/runtime_calls.c',
+  '../cupti_tracer/callback_switch.c', '../cupti_tracer/head_start.c', '../cupti_tracer/library.c', '../cupti_tracer/runtime_calls.c',
   '../cupti_tracer/tracer.c',
 )
 shim_recipe = {

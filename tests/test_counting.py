@@ -116,8 +116,12 @@ def test_nothing_is_launched_or_flushed_while_a_kernel_waits(fake):
     steps = "stream kernel:spin launch stream sleep:700 repeat:9 memset join sleep:700 copy sync"
     run = fake.steps(f"init context cubin:{PRINTS} {steps} sleep:700", CTXTRACE_WINDOW=5)
     assert (run.truth["markers_on_busy_gpu"], run.truth["flushes_that_waited"]) == (0, 0)
-    assert (run.truth["finalized"], run.truth["cupti_is_on"]) == (0, 0)
     assert run.process["launches"]["internal"] == 9
+
+
+def test_cupti_is_switched_off_between_calls_and_stays_attached(fake):
+    run = fake.steps("init context kernel repeat:60 runtime_launch", CTXTRACE_WINDOW=5)
+    assert [run.truth[key] for key in ("cupti_is_on", "exits_missed", "finalized")] == [0, 0, 0]
 
 
 def test_a_capture_is_left_alone(fake):
@@ -143,7 +147,9 @@ def test_exit_does_not_flush_behind_a_kernel_that_can_print(fake, ending, window
     run = fake.steps(steps, CTXTRACE_WINDOW=window)
     assert (run.truth["markers_on_busy_gpu"], run.truth["flushes_that_waited"]) == (0, 0)
     launches = run.process["launches"]
-    assert (launches["internal"], launches["internal_at_least"]) == (None, 1)
+    # Once the context has gone, CUPTI can be asked for the last kernel's id.
+    exact = 1 if (ending, window) == ("release", 1000) else None
+    assert (launches["internal"], launches["internal_at_least"]) == (exact, 1)
     assert "ran for" not in run.text()
 
 

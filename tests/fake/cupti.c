@@ -22,13 +22,40 @@ static uint8_t *buffer;
 static _Atomic size_t buffer_used;
 static size_t buffer_size;
 
-static void entered(const char *function)
+static void call_back(CUpti_CallbackData *data)
 {
     CUpti_CallbackFunc callback = subscriber;
+    if (callback && fake_truth.cupti_is_on & 1 << CUPTI_CB_DOMAIN_RUNTIME_API)
+        callback(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 1, data);
+    else if (data->callbackSite == CUPTI_API_EXIT)
+        fake_truth.exits_missed++;
+}
+
+// Both callbacks come at the start of the call, since the driver tells of nothing else.
+static void entered(const char *function)
+{
     correlation = ++last_correlation;
-    if (callback)
-        callback(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 1,
-                 &(CUpti_CallbackData){.functionName = function, .correlationId = correlation});
+    CUpti_CallbackData data = {.functionName = function, .correlationId = correlation};
+    if (!subscriber || !(fake_truth.cupti_is_on & 1 << CUPTI_CB_DOMAIN_RUNTIME_API))
+        return;
+    call_back(&data);
+    data.callbackSite = CUPTI_API_EXIT;
+    call_back(&data);
+}
+
+// Plays a runtime call that `work` runs inside.
+int fake_runtime_call(int (*work)(void *), void *argument);
+int fake_runtime_call(int (*work)(void *), void *argument)
+{
+    CUpti_CallbackData data = {.functionName = "cudaMadeUp"};
+    bool watched = subscriber && fake_truth.cupti_is_on & 1 << CUPTI_CB_DOMAIN_RUNTIME_API;
+    if (watched)
+        call_back(&data);
+    int result = work(argument);
+    data.callbackSite = CUPTI_API_EXIT;
+    if (watched)
+        call_back(&data);
+    return result;
 }
 
 static void loaded(const void *cubin, size_t size)

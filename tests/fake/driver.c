@@ -100,7 +100,8 @@ static void shut_driver_down(void)
         return;
 #define COUNT(name) fprintf(file, "\"" #name "\": %d, ", fake_truth.name)
     fputc('{', file);
-    COUNT(markers), COUNT(markers_on_busy_gpu), COUNT(broken_captures), COUNT(finalized);
+    COUNT(markers), COUNT(markers_on_busy_gpu), COUNT(broken_captures), COUNT(finalized),
+        COUNT(exits_missed);
     COUNT(flushes_that_waited), COUNT(cupti_is_on), COUNT(kernels_while_debugged);
     fprintf(file, "\"internal\": %d}\n", fake_truth.internal);
     fclose(file);

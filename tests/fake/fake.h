@@ -30,7 +30,8 @@ struct fake_observer {
 
 struct fake_truth {
     _Atomic int internal, markers, markers_on_busy_gpu, broken_captures;
-    _Atomic int finalized, flushes_that_waited, cupti_is_on; // the last: records, callback domains
+    _Atomic int finalized, exits_missed, flushes_that_waited,
+        cupti_is_on; // the last: records, callback domains
     _Atomic int kernels_while_debugged;
     _Atomic bool busy, faulted;
 };

@@ -83,6 +83,11 @@ static CUresult launch(const struct state *state, CUfunction kernel, unsigned th
                               NULL);
 }
 
+static int launch_as_runtime(void *state)
+{
+    return launch(state, ((struct state *)state)->kernel, 32);
+}
+
 static CUresult make_kernel(struct state *state, const char *name)
 {
     CUmodule module;
@@ -176,6 +181,9 @@ static int take_step(struct state *state, const char *name, const char *text)
     STEP("refused",
          ((int (*)(const char *, unsigned))dlsym(dlopen("libcupti.so.13", RTLD_NOW),
                                                  "fake_refuse_launch"))("too_wide", 2048));
+    STEP("runtime_launch",
+         ((int (*)(int (*)(void *), void *))dlsym(dlopen("libcupti.so.13", RTLD_NOW),
+                                                  "fake_runtime_call"))(launch_as_runtime, state));
     STEP("time_launches", time_launches(state, number));
     STEP("alloc", api.cuMemAlloc(&(CUdeviceptr){0}, number ?: 4));
     STEP("memory_info", api.cuMemGetInfo(&bytes, &bytes));
