@@ -1,5 +1,5 @@
-project('ctxtrace', 'c', version: '0.2.0', license: 'Apache-2.0', meson_version: '>=1.0',
-        default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
+project('ctxtrace', 'c', 'cpp', version: '0.2.0', license: 'Apache-2.0', meson_version: '>=1.0',
+        default_options: ['c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
 
 fs = import('fs')
 cc = meson.get_compiler('c')
@@ -7,6 +7,7 @@ add_project_arguments(
   '-D_GNU_SOURCE', '-DCTXTRACE_VERSION="@0@"'.format(meson.project_version()),
   '-Wno-missing-field-initializers', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
   language: 'c')
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 root = include_directories('.')
 
 # meson-python moves libdir into site-packages, where the command could not find it. A wheel's
@@ -40,16 +41,19 @@ cuda_headers = declare_dependency(compile_args: cuda_includes)
 system_dependencies = [dependency('threads'), cc.find_library('dl')]
 reading_dependencies = [
   dependency('jansson'), dependency('libdw'), dependency('libelf'), dependency('libzstd'),
-  dependency('liblz4'), cc.find_library('stdc++', static: get_option('portable')), cc.find_library('m'),
+  dependency('liblz4'), dependency('simdjson', include_type: 'system'),
+  cc.find_library('m'),
 ]
 
-subdir('trace')
+subdir('common')
 subdir('shim')
 subdir('observer')
 subdir('stand_in')
 subdir('util')
-subdir('symbols')
+subdir('binary')
 subdir('analysis')
+subdir('findings')
+subdir('report')
 subdir('cli')
 subdir('manual')
 if get_option('tests')

@@ -3,19 +3,18 @@
 #include <stdlib.h>
 
 #include "analysis/profile.h"
-#include "util/units.h"
 
 static const struct total {
-    const char *key, *one, *many;
+    const char *key;
     bool gated;
 } totals[] = {
-#define X(name, one, many, gated) {#name, one, many, gated},
+#define X(name, gated) {#name, gated},
     PROFILE_TOTALS(X)
 #undef X
 };
 
 struct part_change {
-    const char *name;
+    const char *id;
     int64_t old, new;
 };
 
@@ -32,18 +31,21 @@ static int64_t count_in(const json_t *parts, const char *name)
 static int largest_change_first(const void *a, const void *b)
 {
     const struct part_change *first = a, *second = b;
-    return COMPARE(labs(second->new - second->old), labs(first->new - first->old)) ?: COMPARE(second->new - second->old, first->new - first->old) ?: strverscmp(first->name, second->name);
+    int order = COMPARE(labs(second->new - second->old), labs(first->new - first->old));
+    order = order ?: COMPARE(second->new - second->old, first->new - first->old);
+    return order ?: strverscmp(first->id, second->id);
+}
+
+static json_t *shared(const json_t *value)
+{
+    return json_incref((json_t *)value);
 }
 
 static json_t *part_json(const struct part_change *part, const json_t *old, const json_t *new)
 {
-    const char *detail =
-        json_string_value(in(new, "details", part->name) ?: in(old, "details", part->name));
     return JSON_OBJECT(
-        {"name", json_text(part->name)}, {"old", json_count(part->old)},
-        {"new", json_count(part->new)},
-        {"text", json_text(format("%+ld %s%s", part->new - part->old, detail ?: part->name,
-                                  detail ? " (inferred)" : ""))});
+        {"id", json_text(part->id)}, {"old", json_count(part->old)}, {"new", json_count(part->new)},
+        {"detail", shared(in(new, "details", part->id) ?: in(old, "details", part->id))});
 }
 
 static json_t *diff_parts(const char *key, const json_t *old, const json_t *new)
@@ -63,12 +65,10 @@ static json_t *diff_parts(const char *key, const json_t *old, const json_t *new)
     return JSON_ARRAY(part, changes, part_json(part, old, new));
 }
 
-static void add_change(json_t *changes, const char *topic, const char *text, json_t *old,
-                       json_t *new, json_t *parts)
+static void add_change(json_t *changes, const char *topic, json_t *old, json_t *new, json_t *parts)
 {
-    json_array_append_new(changes, JSON_OBJECT({"topic", json_text(topic)},
-                                               {"text", json_text(text)}, {"old", old},
-                                               {"new", new}, {"parts", parts ?: json_array()}));
+    json_array_append_new(changes, JSON_OBJECT({"topic", json_text(topic)}, {"old", old},
+                                               {"new", new}, {"parts", parts}));
 }
 
 static void diff_total(json_t *changes, const struct total *total, const json_t *old,
@@ -80,69 +80,54 @@ static void diff_total(json_t *changes, const struct total *total, const json_t 
     json_t *parts = known || same_text(total->key, "internal_launches")
                         ? diff_parts(total->key, old, new)
                         : json_array();
-    if (before == after && !json_array_size(parts)) {
+    if (before == after && !json_array_size(parts))
         json_decref(parts);
-        return;
-    }
-    const char *text = format("%s: %s → %s", total->many, count_text(before), count_text(after));
-    if (known && before != after)
-        text = format("%+ld %s (%ld → %ld)", after - before,
-                      labs(after - before) == 1 ? total->one : total->many, before, after);
-    add_change(changes, total->key, text, json_count(before), json_count(after), parts);
+    else
+        add_change(changes, total->key, json_count(before), json_count(after), parts);
 }
 
-static void diff_text(json_t *changes, const char *topic, const char *label, const json_t *old,
-                      const json_t *new)
+static void diff_value(json_t *changes, const char *topic, const json_t *old, const json_t *new)
 {
-    const char *before = json_is_integer(json_object_get(old, topic))
-                             ? count_text(number_of(old, topic))
-                             : text_of(old, topic);
-    const char *after = json_is_integer(json_object_get(new, topic))
-                            ? count_text(number_of(new, topic))
-                            : text_of(new, topic);
-    if (!same_text(before, after))
-        add_change(changes, topic, format("%s: %s → %s", label, before ?: "none", after ?: "none"),
-                   json_text(before), json_text(after), NULL);
+    const json_t *before = json_object_get(old, topic) ?: json_null(),
+                 *after = json_object_get(new, topic) ?: json_null();
+    if (!json_equal(before, after))
+        add_change(changes, topic, shared(before), shared(after), json_array());
 }
 
 static struct map index_libraries(const json_t *libraries)
 {
     struct map by_name = {0};
-    each_element(library, libraries) if (!*map_text(&by_name, text_of(library, "name") ?: "")) *
-        map_text(&by_name, text_of(library, "name") ?: "") = library;
+    each_element(library, libraries) {
+        void **place = map_text(&by_name, text_of(library, "name") ?: "");
+        *place = *place ?: library;
+    }
     return by_name;
 }
 
+// `key` and `value` tell what else there is to say of that sort of change.
 static void add_library_change(json_t *parts, const char *change, const json_t *library,
-                               const char *text)
+                               const char *key, json_t *value)
 {
-    json_array_append_new(parts, JSON_OBJECT({"name", json_text(text_of(library, "name"))},
-                                             {"change", json_text(change)},
-                                             {"headers", json_text(text_of(library, "headers"))},
-                                             {"text", json_text(text)}));
+    json_array_append_new(parts, JSON_OBJECT({"change", json_text(change)},
+                                             {"library", shared(library)}, {key, value}));
 }
 
 // Returns those that are in both, in this list's order.
 static text_list list_unmatched(json_t *parts, const json_t *libraries, struct map *own,
-                                struct map *others, bool added)
+                                struct map *others, const char *change)
 {
-    text_list shared = {0};
-    each_element(library, libraries)
-    {
-        const char *name = text_of(library, "name") ?: "", *headers = text_of(library, "headers");
+    text_list in_both = {0};
+    each_element(library, libraries) {
+        const char *name = text_of(library, "name") ?: "";
         if (*map_text(own, name) != library)
             continue;
-        const char *why = join(text_of(library, "how"), ", ",
-                               headers ? format("for calls from %s", headers) : NULL);
         if (*map_text(others, name))
-            APPEND(shared, name);
+            APPEND(in_both, name);
         else
-            add_library_change(
-                parts, added ? "added" : "removed", library,
-                join(format("%c %s, library %zu", added ? '+' : '-', name, library_index + 1), ": ",
-                     why));
+            add_library_change(parts, change, library, "position",
+                               json_count((int64_t)library_index + 1));
     }
-    return shared;
+    return in_both;
 }
 
 // Those outside the longest run that kept its order are the ones that moved.
@@ -169,36 +154,24 @@ static void list_moved(json_t *parts, const text_list *before, const text_list *
         kept[i] = true;
     for (size_t i = 0; i < count; i++)
         if (!kept[i])
-            add_library_change(parts, "reordered", *map_text(libraries, after->items[i]),
-                               format("~ %s now loads %s", after->items[i],
-                                      i ? format("after %s", after->items[i - 1]) : "first"));
-}
-
-static const char *build_text(const json_t *library, const json_t *other)
-{
-    return (same_text(text_of(library, "file"), text_of(other, "file")) ? text_of(library, "build")
-                                                                        : text_of(library, "file"))
-               ?: "?";
+            add_library_change(parts, "reordered", *map_text(libraries, after->items[i]), "after",
+                               json_text(i ? after->items[i - 1] : NULL));
 }
 
 static void diff_libraries(json_t *changes, const json_t *old, const json_t *new)
 {
     json_t *parts = json_array();
     struct map old_index = index_libraries(old), new_index = index_libraries(new);
-    text_list after = list_unmatched(parts, new, &new_index, &old_index, true),
-              before = list_unmatched(parts, old, &old_index, &new_index, false);
+    text_list after = list_unmatched(parts, new, &new_index, &old_index, "added"),
+              before = list_unmatched(parts, old, &old_index, &new_index, "removed");
     each(name, after) {
         const json_t *was = *map_text(&old_index, name), *is = *map_text(&new_index, name);
         if (!same_text(text_of(was, "build"), text_of(is, "build")))
-            add_library_change(parts, "replaced", is,
-                               format("~ %s is another build: %s → %s", name, build_text(was, is),
-                                      build_text(is, was)));
+            add_library_change(parts, "replaced", is, "was", shared(was));
     }
     list_moved(parts, &before, &after, &new_index);
     if (json_array_size(parts))
-        add_change(changes, "libraries",
-                   format("host libraries: %zu → %zu", json_array_size(old), json_array_size(new)),
-                   json_count((int64_t)json_array_size(old)),
+        add_change(changes, "libraries", json_count((int64_t)json_array_size(old)),
                    json_count((int64_t)json_array_size(new)), parts);
     else
         json_decref(parts);
@@ -212,8 +185,8 @@ json_t *diff_profiles(const json_t *old, const json_t *new)
     for (size_t i = 0; i < COUNT_OF(totals); i++)
         if (same_mode || !same_text(totals[i].key, "memory_mib"))
             diff_total(changes, &totals[i], old, new);
-    diff_text(changes, "init_result", "cuInit's result", old, new);
-    diff_text(changes, "trigger", "CUDA started by", old, new);
+    diff_value(changes, "init_result", old, new);
+    diff_value(changes, "trigger", old, new);
     diff_libraries(changes, json_object_get(old, "libraries"), json_object_get(new, "libraries"));
     return changes;
 }
@@ -226,15 +199,20 @@ static const json_t *typical(const json_t *baseline)
 // A run that made no context names no GPU, and that alone does not set it apart.
 static json_t *differing_conditions(const json_t *old, const json_t *new)
 {
-    json_t *lines = json_array(), *before;
+    json_t *differing = json_array(), *before;
     const char *name;
     json_object_foreach(json_object_get(old, "conditions"), name, before) {
         const char *after = json_string_value(in(new, "conditions", name));
         if (json_is_string(before) && after && !same_text(json_string_value(before), after))
-            json_array_append_new(
-                lines, json_text(format("%s: %s → %s", name, json_string_value(before), after)));
+            add_change(differing, name, shared(before), json_text(after), NULL);
     }
-    return lines;
+    return differing;
+}
+
+static void add_unknown(json_t *unknown, const char *topic, bool in_old_run)
+{
+    json_array_append_new(unknown, JSON_OBJECT({"topic", json_text(topic)},
+                                               {"in_old_run", json_boolean(in_old_run)}));
 }
 
 static void gate(json_t *increases, json_t *unknown, const json_t *old, const json_t *new)
@@ -247,20 +225,16 @@ static void gate(json_t *increases, json_t *unknown, const json_t *old, const js
         if (!total->gated)
             continue;
         if (most_before == UNKNOWN || most_after == UNKNOWN)
+            add_unknown(unknown, total->key, most_before == UNKNOWN);
+        else if (after > before || most_after > most_before)
             json_array_append_new(
-                unknown, json_text(format("the number of %s is not known for the %s run",
-                                          total->many, most_before == UNKNOWN ? "old" : "new")));
-        else if (after > before)
-            json_array_append_new(increases, json_text(format("%s rose from %ld to %ld",
-                                                              total->many, before, after)));
-        else if (most_after > most_before)
-            json_array_append_new(
-                increases, json_text(format("the most %s in one process rose from %ld to %ld",
-                                            total->many, most_before, most_after)));
+                increases, JSON_OBJECT({"topic", json_text(total->key)},
+                                       {"old", json_count(after > before ? before : most_before)},
+                                       {"new", json_count(after > before ? after : most_after)},
+                                       {"in_one_process", json_boolean(after <= before)}));
     }
     if (!flag_of(old, "complete") || !flag_of(new, "complete"))
-        json_array_append_new(unknown, json_text(format("the %s run's trace is incomplete",
-                                                        flag_of(old, "complete") ? "new" : "old")));
+        add_unknown(unknown, NULL, !flag_of(old, "complete"));
 }
 
 // The groups of one run that behaved like none in the other.
@@ -269,21 +243,17 @@ static json_t *unmatched_groups(const json_t *baseline, const json_t *other)
     json_t *unmatched = json_array();
     const json_t *groups = json_object_get(baseline, "groups"),
                  *others = json_object_get(other, "groups");
-    each_element(group, groups)
-    {
+    each_element(group, groups) {
         json_t *changes = diff_profiles(typical(baseline), json_object_get(group, "profile"));
         bool matched = !group_index;
-        each_element(candidate, others)
-        {
+        each_element(candidate, others) {
             json_t *theirs = diff_profiles(typical(other), json_object_get(candidate, "profile"));
             matched |= json_equal(theirs, changes);
             json_decref(theirs);
         }
         if (!matched)
-            json_array_append_new(
-                unmatched,
-                JSON_OBJECT({"members", json_text(text_of(group, "members") ?: "some processes")},
-                            {"changes", json_incref(changes)}));
+            json_array_append_new(unmatched, JSON_OBJECT({"group", shared(group)},
+                                                         {"changes", json_incref(changes)}));
         json_decref(changes);
     }
     return unmatched;
@@ -294,7 +264,6 @@ json_t *diff_baselines(const json_t *old, const json_t *new)
     json_t *increases = json_array(), *unknown = json_array();
     gate(increases, unknown, old, new);
     return JSON_OBJECT(
-        {"format", json_integer(1)},
         {"not_comparable", differing_conditions(typical(old), typical(new))},
         {"processes", JSON_OBJECT({"old", json_count(number_of(old, "processes"))},
                                   {"new", json_count(number_of(new, "processes"))})},
@@ -305,14 +274,4 @@ json_t *diff_baselines(const json_t *old, const json_t *new)
         {"changes", diff_profiles(typical(old), typical(new))},
         {"new_outliers", unmatched_groups(new, old)}, {"old_outliers", unmatched_groups(old, new)},
         {"increases", increases}, {"unknown", unknown});
-}
-
-const char *check_baseline(const json_t *baseline)
-{
-    if (number_of(baseline, BASELINE_KEY) > BASELINE_FORMAT)
-        return "it is a baseline from a later ctxtrace: upgrade ctxtrace";
-    if (number_of(baseline, BASELINE_KEY) < 1 ||
-        !json_is_object(json_object_get(typical(baseline), "totals")))
-        return "it is not a baseline; make one with ctxtrace export --format baseline";
-    return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "analysis/libraries.h"
 #include "analysis/stacks.h"
-#include "trace/results.h"
+#include "common/results.h"
 
 bool uses_stand_in(const struct process *process)
 {
@@ -36,7 +36,7 @@ const struct call *runtime_gave_up(const struct process *process)
         process->init || process->inherited_init || process->state != PROCESS_EXITED
             ? NULL
             : first_cuda_call(process);
-    const char *api = first ? find_stack_trigger(process, first->stack).api : NULL;
+    const char *api = first ? find_stack_trigger(first->stack).api : NULL;
     return api && !ends_with(api, "GetVersion") ? first : NULL;
 }
 
@@ -58,17 +58,27 @@ static bool lists_folder_of(const char *list, const char *path)
     return false;
 }
 
-const char *driver_origin_text(const struct process *process)
+enum driver_search driver_search(const struct process *process, const struct library *driver)
 {
-    const struct library *driver = driver_library(process),
-                         *loader = driver ? driver->loaded_by : NULL;
-    if (!driver)
-        return "No libcuda was loaded";
-    const char *search = NULL;
+    const struct library *loader = driver->loaded_by;
     if (lists_folder_of(variable_of(process, "LD_LIBRARY_PATH"), driver->path))
-        search = "found through LD_LIBRARY_PATH";
-    else if (loader && lists_folder_of(loader->runpath ?: loader->rpath, driver->path))
-        search = "found through its run path";
-    return format("libcuda is %s (%s)", driver->file.path,
-                  join(how_loaded(process, driver), ", ", search) ?: "loader unknown");
+        return BY_LIBRARY_PATH;
+    if (loader && lists_folder_of(loader->runpath ?: loader->rpath, driver->path))
+        return BY_RUN_PATH;
+    return BY_OTHER_SEARCH;
+}
+
+const char *driver_release(const struct process *process)
+{
+    static const char prefix[] = "libcuda.so.";
+    const struct library *driver = driver_library(process);
+    const char *name = driver ? file_name(driver->file.path) : "";
+    return starts_with(name, prefix) && strchr(name + strlen(prefix), '.') ? name + strlen(prefix)
+                                                                           : NULL;
+}
+
+const char *cuda_release(const struct process *process)
+{
+    int64_t version = process->cuda_version;
+    return version > 0 ? format("%ld.%ld", version / 1000, version % 1000 / 10) : NULL;
 }

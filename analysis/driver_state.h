@@ -17,5 +17,12 @@ bool tried_to_use_cuda(const struct process *process);
 // The runtime was called, and gave up before cuInit. Gives that call, or NULL.
 const struct call *runtime_gave_up(const struct process *process);
 
-// "libcuda is /x/libcuda.so.580 (dlopen in app, found through LD_LIBRARY_PATH)"
-const char *driver_origin_text(const struct process *process);
+// "580.178.04", from the driver's file name; or NULL.
+const char *driver_release(const struct process *process);
+
+// "13.0", the CUDA version that it supports; or NULL.
+const char *cuda_release(const struct process *process);
+
+// How the loader came upon the driver.
+enum driver_search { BY_OTHER_SEARCH, BY_LIBRARY_PATH, BY_RUN_PATH };
+enum driver_search driver_search(const struct process *process, const struct library *driver);

@@ -2,25 +2,17 @@
 // processes that behaved alike.
 #pragma once
 
-#include "analysis/findings.h"
 #include "analysis/walk.h"
 
-#define PHASES(X)                   \
-    X(BEFORE_CUDA, "before CUDA")   \
-    X(CONSTRUCTORS, "constructors") \
-    X(INIT, "cuInit")               \
-    X(CONTEXTS, "contexts")         \
-    X(MODULES, "modules and JIT")   \
-    X(WRITING, "writing the trace")
-
 enum phase {
-#define X(name, label) PHASE_##name,
-    PHASES(X)
-#undef X
-        PHASE_COUNT
+    PHASE_BEFORE_CUDA,
+    PHASE_CONSTRUCTORS,
+    PHASE_INIT,
+    PHASE_CONTEXTS,
+    PHASE_MODULES,
+    PHASE_WRITING,
+    PHASE_COUNT
 };
-
-extern const char *const phase_labels[PHASE_COUNT];
 
 struct held_context {
     const char *uuid, *gpu;
@@ -29,9 +21,9 @@ struct held_context {
 };
 
 struct member {
-    const char *path, *host, *program;
-    const char *trouble; // how it was killed, is stuck or failed; or NULL
+    const char *path, *host;
     int64_t pid, rank, phases[PHASE_COUNT];
+    struct standing standing;
     struct group *group;
     size_t context_count;
     struct held_context *contexts;
@@ -45,33 +37,29 @@ struct group {
     member_list members;
 };
 
-struct job_finding {
-    json_t *finding; // the first member's
-    member_list members;
-};
-
 struct job {
     struct walk *walk;
     member_list members;       // by rank
     LIST(struct group) groups; // the largest first
-    LIST(struct job_finding) findings;
-    int64_t size; // as the launcher gave it, or UNKNOWN
+    int64_t size;              // as the launcher gave it, or UNKNOWN
     bool complete;
-    json_t *most;         // the highest of each total in any process
-    json_t *job_findings; // each finding that takes several ranks to see
-    struct gathering *gathering;
+    json_t *most; // the highest of each total in any process
 };
 
-// `visit`, which may be NULL, sees each process with its findings before the process is released.
-typedef void job_visitor(struct process *process, const struct findings *findings, void *data);
-struct job gather_job(struct walk *walk, job_visitor *visit, void *data);
+struct range {
+    int64_t first, last;
+};
+typedef LIST(struct range) range_list;
+
+// `visit`, which may be NULL, sees each process before it is released.
+typedef void member_visitor(const struct process *process, struct member *member, void *data);
+struct job gather_job(struct walk *walk, member_visitor *visit, void *data);
 void release_job(struct job *job);
 
-// Loads one member again, into the current pool. NULL if its file has gone.
+// Reads one member again, into the current pool. NULL if its file has gone.
 struct process *reload_member(const struct job *job, const struct member *member);
 
-// For the rules that take several ranks. It takes over `stack`, which may be NULL.
-void add_job_finding(struct job *job, const char *id, const struct member *member,
-                     const char *message, const char *fix, json_t *stack);
-void find_stray_context(struct job *job);
-void find_slow_rank(struct job *job);
+// Empty if the job's size is not known, or only some of it was asked for.
+range_list missing_ranks(const struct job *job);
+
+void sort_by_rank(member_list *members);

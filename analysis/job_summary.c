@@ -1,69 +1,30 @@
 #include "analysis/job_summary.h"
 
-#include "analysis/diff.h"
-
-enum { MOST_RANGES = 12, MOST_BASELINE_GROUPS = 8 };
-
-struct ranges {
-    text_list list;
-    int64_t first, last, count;
-};
-
-static void close_range(struct ranges *ranges)
+static void extend(range_list *ranges, int64_t number)
 {
-    if (ranges->count && ranges->list.count <= MOST_RANGES)
-        APPEND(ranges->list, ranges->list.count == MOST_RANGES ? "…"
-                             : ranges->first == ranges->last
-                                 ? format("%ld", ranges->first)
-                                 : format("%ld-%ld", ranges->first, ranges->last));
+    struct range *last = LAST(*ranges);
+    if (last && number == last->last + 1)
+        last->last = number;
+    else if (!last || number > last->last)
+        *APPEND(*ranges, NEW(struct range)) = (struct range){number, number};
 }
 
-static void add_range(struct ranges *ranges, int64_t first, int64_t last)
+range_list ranks_of(const member_list *members)
 {
-    if (first > last || (ranges->count && last <= ranges->last))
-        return;
-    if (!ranges->count || first != ranges->last + 1) {
-        close_range(ranges);
-        ranges->first = first;
-    }
-    ranges->last = last;
-    ranges->count += last - first + 1;
+    range_list ranks = {0};
+    each(member, *members)
+        if (member->rank != UNKNOWN)
+            extend(&ranks, member->rank);
+    return ranks;
 }
 
-static const char *ranges_text(struct ranges *ranges, const char *noun)
+range_list unranked_pids(const member_list *members)
 {
-    close_range(ranges);
-    const char *total =
-        ranges->list.count > MOST_RANGES ? format(" (%ld in all)", ranges->count) : "";
-    return ranges->count ? format("%s%s %s%s", noun, ranges->count == 1 ? "" : "s",
-                                  join_some(&ranges->list, SIZE_MAX), total)
-                         : NULL;
-}
-
-const char *members_text(const member_list *members)
-{
-    struct ranges ranks = {0}, pids = {0};
-    each(member, *members) {
-        int64_t number = member->rank == UNKNOWN ? member->pid : member->rank;
-        add_range(member->rank == UNKNOWN ? &pids : &ranks, number, number);
-    }
-    return join(ranges_text(&ranks, "rank"), " and ", ranges_text(&pids, "pid")) ?: "none";
-}
-
-const char *missing_ranks(const struct job *job)
-{
-    struct ranges missing = {0};
-    int64_t next = 0;
-    if (job->walk->rank != UNKNOWN || job->walk->pid != UNKNOWN)
-        return NULL;
-    each(member, job->members) {
-        if (member->rank != UNKNOWN && member->rank < job->size) {
-            add_range(&missing, next, member->rank - 1);
-            next = member->rank + 1;
-        }
-    }
-    add_range(&missing, next, job->size - 1);
-    return ranges_text(&missing, "rank");
+    range_list pids = {0};
+    each(member, *members)
+        if (member->rank == UNKNOWN)
+            extend(&pids, member->pid);
+    return pids;
 }
 
 static int ascending(const void *a, const void *b)
@@ -113,21 +74,6 @@ gpu_use_list list_gpus(const struct job *job)
     return gpus;
 }
 
-trouble_list list_troubles(const struct job *job)
-{
-    trouble_list troubles = {0};
-    struct map by_text = {0};
-    each(member, job->members) {
-        struct trouble **trouble =
-            member->trouble ? (struct trouble **)map_text(&by_text, member->trouble) : NULL;
-        if (trouble && !*trouble)
-            (*trouble = APPEND(troubles, NEW(struct trouble)))->text = member->trouble;
-        if (trouble)
-            APPEND((*trouble)->members, member);
-    }
-    return troubles;
-}
-
 size_t host_count(const struct job *job)
 {
     struct map seen = {0};
@@ -148,22 +94,4 @@ size_t rank_count(const struct job *job)
         last = member->rank;
     }
     return count;
-}
-
-json_t *make_baseline(const struct job *job)
-{
-    json_t *groups = json_array();
-    each(group, job->groups) {
-        if (!group->profile || json_array_size(groups) == MOST_BASELINE_GROUPS)
-            break;
-        const char *members = group->members.items[group->members.count - 1]->rank == UNKNOWN
-                                  ? plural((int64_t)group->members.count, "process", "processes")
-                                  : members_text(&group->members);
-        json_array_append_new(groups, JSON_OBJECT({"members", json_text(members)},
-                                                  {"profile", json_incref(group->profile)}));
-    }
-    return JSON_OBJECT({BASELINE_KEY, json_integer(BASELINE_FORMAT)},
-                       {"complete", json_boolean(job->complete)},
-                       {"processes", json_count((int64_t)job->members.count)},
-                       {"most", json_incref(job->most)}, {"groups", groups});
 }

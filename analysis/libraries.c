@@ -2,14 +2,14 @@
 
 bool is_programs_library(const struct process *process, const struct library *library)
 {
-    return !library->own && library != FIRST(process->libraries) &&
+    return !library->own && library != FIRST(process->program.libraries) &&
            !starts_with(library->path, "linux-vdso");
 }
 
 int64_t load_position(const struct process *process, const struct library *library)
 {
     int64_t position = 0;
-    each(other, process->libraries) {
+    each(other, process->program.libraries) {
         position += is_programs_library(process, other);
         if (other == library)
             break;
@@ -17,9 +17,9 @@ int64_t load_position(const struct process *process, const struct library *libra
     return position;
 }
 
-const char *library_name(const struct library *library)
+bool is_preloaded(const struct process *process, const struct library *library)
 {
-    return library ? file_name(library->path) : NULL;
+    return strstr(variable_of(process, "LD_PRELOAD") ?: "", library_name(library));
 }
 
 static bool answers_to(const struct library *library, const char *name)
@@ -32,15 +32,15 @@ static bool answers_to(const struct library *library, const char *name)
 
 struct library *library_matching(const struct process *process, const char *name, int64_t time)
 {
-    each(library, process->libraries)
-        if (library->time <= time && answers_to(library, name))
+    each(library, process->program.libraries)
+        if (library->mapping->time <= time && answers_to(library, name))
             return library;
     return NULL;
 }
 
 const struct library *driver_library(const struct process *process)
 {
-    each(library, process->libraries)
+    each(library, process->program.libraries)
         if (starts_with(library->soname ?: library_name(library), "libcuda.so"))
             return library;
     return NULL;
@@ -49,14 +49,15 @@ const struct library *driver_library(const struct process *process)
 static void find_loaders(struct process *process)
 {
     struct map needed_by = {0}, needed_by_us = {0};
-    each(library, process->libraries) {
-        if (library->batch && !library->batch->result &&
-            answers_to(library, library->batch->name)) {
-            library->request = library->batch;
-            library->request->result = library;
-            library->request->loaded_it = true;
-            library->loaded_by = library->request->caller;
-        } else if (!strstr(variable_of(process, "LD_PRELOAD") ?: "", library_name(library))) {
+    each(library, process->program.libraries) {
+        if (library->mapping->batch && !library->mapping->batch->result &&
+            answers_to(library, library->mapping->batch->name)) {
+            library->mapping->request = library->mapping->batch;
+            library->mapping->request->result = library;
+            library->mapping->request->loaded_it = true;
+            library->loaded_by = library->mapping->request->caller;
+            library->opened = true;
+        } else if (!is_preloaded(process, library)) {
             library->loaded_by = *map_text(&needed_by, library_name(library))
                                      ?: *map_text(&needed_by, library->soname ?: library->path) ?: *map_text(&needed_by_us, library_name(library));
         }
@@ -75,38 +76,41 @@ static void find_loaders(struct process *process)
 static int64_t constructor_end(const struct process *process, size_t index)
 {
     const struct library *library = process->constructors.items[index];
-    bool at_start_up = !library->batch &&
-                       (process->main_time == UNKNOWN || library->time < process->main_time) &&
-                       library->time <= process->constructors.items[0]->constructor_start;
-    if (!library->batch && !at_start_up)
+    bool at_start_up =
+        !library->mapping->batch &&
+        (process->main_time == UNKNOWN || library->mapping->time < process->main_time) &&
+        library->mapping->time <= process->constructors.items[0]->mapping->constructor_start;
+    if (!library->mapping->batch && !at_start_up)
         return UNKNOWN;
     for (size_t i = index + 1; i < process->constructors.count; i++) {
         const struct library *next = process->constructors.items[i];
-        if (next->batch == library->batch &&
-            (library->batch || next->time <= process->constructors.items[0]->constructor_start))
-            return next->constructor_start;
+        if (next->mapping->batch == library->mapping->batch &&
+            (library->mapping->batch ||
+             next->mapping->time <= process->constructors.items[0]->mapping->constructor_start))
+            return next->mapping->constructor_start;
     }
-    return library->batch ? library->batch->end : process->main_time;
+    return library->mapping->batch ? library->mapping->batch->end : process->main_time;
 }
 
 static void time_constructors(struct process *process)
 {
-    LIST(struct library) running = {0};
+    LIST(struct mapping) running = {0};
     int64_t order = 0;
     for (size_t i = 0; i < process->constructors.count; i++) {
-        struct library *library = process->constructors.items[i];
+        struct mapping *mapping = process->constructors.items[i]->mapping;
         int64_t end = constructor_end(process, i);
-        if (!library->own)
-            library->constructor_order = ++order;
-        if (end < library->constructor_start)
+        if (!process->constructors.items[i]->own)
+            mapping->constructor_order = ++order;
+        if (end < mapping->constructor_start)
             continue;
-        library->constructor_ns = library->constructor_total_ns = end - library->constructor_start;
+        mapping->constructor_total_ns = end - mapping->constructor_start;
+        mapping->constructor_ns = mapping->constructor_total_ns;
         while (running.count &&
                LAST(running)->constructor_start + LAST(running)->constructor_total_ns < end)
             running.count--;
-        if (running.count && LAST(running)->constructor_ns >= library->constructor_total_ns)
-            LAST(running)->constructor_ns -= library->constructor_total_ns;
-        APPEND(running, library);
+        if (running.count && LAST(running)->constructor_ns >= mapping->constructor_total_ns)
+            LAST(running)->constructor_ns -= mapping->constructor_total_ns;
+        APPEND(running, mapping);
     }
 }
 
@@ -116,19 +120,6 @@ void relate_libraries(struct process *process)
     time_constructors(process);
 }
 
-const char *how_loaded(const struct process *process, const struct library *library)
-{
-    if (library->request)
-        return library->loaded_by ? format("dlopen in %s", library_name(library->loaded_by))
-                                  : "dlopen";
-    if (library->loaded_by)
-        return format("needed by %s", library_name(library->loaded_by));
-    if (library == FIRST(process->libraries))
-        return "the program";
-    return strstr(variable_of(process, "LD_PRELOAD") ?: "", library_name(library)) ? "LD_PRELOAD"
-                                                                                   : NULL;
-}
-
 int64_t total_constructor_time(const struct process *process, int64_t *untimed)
 {
     int64_t total = UNKNOWN;
@@ -136,10 +127,10 @@ int64_t total_constructor_time(const struct process *process, int64_t *untimed)
     each(library, process->constructors) {
         if (library->own)
             continue;
-        if (library->constructor_ns == UNKNOWN)
+        if (library->mapping->constructor_ns == UNKNOWN)
             ++*untimed;
         else
-            total = (total == UNKNOWN ? 0 : total) + library->constructor_ns;
+            total = (total == UNKNOWN ? 0 : total) + library->mapping->constructor_ns;
     }
     return total;
 }

@@ -11,10 +11,7 @@ bool is_programs_library(const struct process *process, const struct library *li
 // Its place in the load order, where the executable is 0.
 int64_t load_position(const struct process *process, const struct library *library);
 
-const char *library_name(const struct library *library);
-
-// "needed by libx.so", "dlopen in app" or "LD_PRELOAD".
-const char *how_loaded(const struct process *process, const struct library *library);
+bool is_preloaded(const struct process *process, const struct library *library);
 
 // The copy that a request for `name` got, if one was loaded by `time`.
 struct library *library_matching(const struct process *process, const char *name, int64_t time);

@@ -1,45 +1,41 @@
 #include "analysis/model.h"
 
-struct call *call_with_id(struct process *process, int64_t id)
+struct call *call_with_id(const struct process *process, int64_t id)
 {
-    return *map_number(&process->calls_by_id, id);
+    return find_number(&process->calls_by_id, id);
 }
 
-const struct source *source_named(const struct process *process, const char *name)
+struct device *device_numbered(const struct process *process, int64_t ordinal)
 {
-    const struct source *found = NULL;
+    return ordinal >= 0 && ordinal < MAX_DEVICES ? (struct device *)&process->devices[ordinal]
+                                                 : NULL;
+}
+
+const struct source_record *source_named(const struct process *process, enum source_name name)
+{
+    const struct source_record *found = NULL;
     each(source, process->sources)
-        if (same_text(source->name, name))
+        if (source->name == name)
             found = source;
     return found;
 }
 
-const struct source *working_source(const struct process *process, const char *name)
+const struct source_record *working_source(const struct process *process, enum source_name name)
 {
-    const struct source *found = NULL;
     each(source, process->sources)
-        if (source->working && same_text(source->name, name))
-            found = source;
-    return found;
-}
-
-bool modules_are_known(const struct process *process)
-{
-    return working_source(process, "cupti") || has_names(process) || !process->contexts.count;
-}
-
-int64_t modules_watched_until(const struct process *process)
-{
-    if (!modules_are_known(process))
-        return 0;
-    return process->names_end != UNKNOWN    ? process->names_end
-           : process->window_end != UNKNOWN ? process->window_end
-                                            : INT64_MAX;
+        if (source->working && source->name == name)
+            return source;
+    return NULL;
 }
 
 bool has_names(const struct process *process)
 {
-    return working_source(process, "names");
+    return working_source(process, SOURCE_OBSERVER);
+}
+
+bool does_gpu_work(const struct call *call)
+{
+    return call->class == CLASS_LAUNCH || call->class == CLASS_MEMSET || call->class == CLASS_COPY;
 }
 
 bool is_driver_request(const struct process *process, const struct load_request *request)
@@ -56,8 +52,8 @@ bool is_driver_call(const struct call *call)
 
 const struct library *bypassing_library(const struct process *process)
 {
-    each(library, process->libraries) {
-        if (!library->batch || !library->batch->deepbind)
+    each(library, process->program.libraries) {
+        if (!library->mapping->batch || !library->mapping->batch->deepbind)
             continue;
         each(name, library->needed)
             if (starts_with(name, "libcuda"))
@@ -81,10 +77,20 @@ bool looked_for_cuda(const struct process *process)
 
 const char *variable_of(const struct process *process, const char *name)
 {
-    return text_of(process->variables, name);
+    each(entry, process->environment)
+        if (starts_with(entry, name) && entry[strlen(name)] == '=')
+            return entry + strlen(name) + 1;
+    return NULL;
 }
 
 const char *program_name(const struct process *process)
 {
     return file_name(FIRST(process->command) ?: "?");
+}
+
+int64_t since_start(const struct process *process, int64_t time)
+{
+    if (process->forked_at == UNKNOWN || time == UNKNOWN)
+        return time;
+    return time > process->forked_at ? time - process->forked_at : UNKNOWN;
 }

@@ -2,8 +2,8 @@
 // known.
 #pragma once
 
-#include "symbols/resolver.h"
-#include "trace/format.h"
+#include "binary/headers.h"
+#include "common/records.h"
 
 struct frame {
     const char *function, *file;
@@ -15,10 +15,11 @@ struct frame {
 
 typedef LIST(struct frame) frame_list;
 
+// Innermost first.
 struct stack {
-    frame_list raw, resolved; // innermost first; read it through stack_frames
-    const char *phase;
-    bool is_resolved;
+    frame_list recorded;
+    frame_list frames; // with names and inlined functions, and without what only starts a thread
+    enum life_stage stage;
 };
 
 struct load_request {
@@ -31,44 +32,19 @@ struct load_request {
     bool loaded_it; // or else it was given a copy that was there already
 };
 
-struct library {
-    const char *path; // as the loader found it
-    struct binary_id file;
-    const char *soname, *rpath, *runpath;
-    text_list needed;
+// Where and when the process had a library.
+struct mapping {
     uint64_t base, start, end;
     int64_t time;
-    bool own;                     // the shim, or loaded by it
     struct load_request *batch;   // the dlopen that brought it in, if any
     struct load_request *request; // the same, if it is the library that was asked for
-    const struct library *loaded_by;
     int64_t constructor_start, constructor_ns, constructor_order;
     int64_t constructor_total_ns; // with the libraries that it opened in turn
-    bool has_device_code, inspected, has_dwarf;
-    LIST(struct image) images;
 };
 
-// A kernel or device variable.
-struct device_symbol {
-    const char *symbol, *name, *file;
-    int64_t line, bytes;
-    bool zero_filled;
-    bool empty;       // a kernel that does nothing but exit
-    const char *unit; // the source file that it was compiled in
-};
-
-typedef LIST(struct device_symbol) symbol_list;
-
-// Device code in a host library or made at run time. It becomes a module when a context loads it.
-struct image {
-    const struct library *library; // holds it, or made it
-    uint64_t address, fatbin, key;
-    const char *source;
-    text_list targets;
-    LIST(int64_t) sizes;
-    bool inspected, made_at_run_time;
-    symbol_list kernels, variables;
-    struct call *load;
+// An image was handed to the driver.
+struct image_load {
+    struct call *call;
     int64_t module_count;
 };
 
@@ -77,7 +53,7 @@ struct module {
     int64_t time, position; // position: the id of that call, or of the one after
     int64_t bytes, kernels, variables, variable_bytes;
     uint64_t key;
-    bool in_known_call;
+    bool in_known_call, late;
     symbol_list zero_fills; // the variables that are large enough to take a kernel
     struct image *image;
     int64_t internal_launches; // inferred
@@ -85,36 +61,54 @@ struct module {
 
 typedef LIST(struct module) module_list;
 
-struct kernel {
-    const char *symbol;
-    int64_t launched, failed, captured;
-    int64_t late[3]; // the same three, after the window
-    LIST(struct call) calls;
+// What makes launches of one kernel alike.
+struct launch_shape {
+    struct triple grid, block;
+    int64_t shared_bytes, result;
+    bool captured;
 };
 
-// Requests of one kind that the driver made of its kernel module.
-struct system_call {
-    int64_t request, class, count, ns;
+struct launch_group {
+    struct launch_shape shape;
+    int64_t count;
+    int64_t reported, finished, gpu_ns; // by CUPTI
+};
+
+struct launch_counts {
+    int64_t launched, failed, captured;
+};
+
+struct kernel {
+    const char *symbol, *name, *short_name; // NULL if the driver would not say
+    struct launch_counts all, late;         // `late`: those after the window
+    LIST(struct launch_group) groups;       // those in it
+    struct map groups_by_shape;
+};
+
+// What the driver asked of its kernel module in a call that the shim itemises.
+struct driver_work {
+    LIST(struct requests_record) requests;
+    LIST(int64_t) gpu_allocations;
 };
 
 struct call {
     int64_t id, tid, device, time, ns, result, bytes, correlation;
     const char *name, *api;
     enum call_class class;
-    bool returned, late, captured, inherited;
+    bool returned, late, captured, inherited, is_launch, kept;
+    bool between_host_and_device;
     struct stack *stack;
     struct kernel *kernel;
-    int64_t grid[3], block[3], shared_bytes;
-    int64_t gpu_start, gpu_ns, grid_id;
-    bool gpu_reported, between_host_and_device;
+    struct launch_group *group;
+    struct triple grid, block;
+    int64_t shared_bytes, gpu_start, gpu_ns;
     uint64_t handle, image_address, saved_as;
     const struct library *image_library, *caller;
     const char *path, *symbol; // `symbol` is the kernel that a failed look-up asked for
     struct image *image;
     int64_t gpu_bytes, host_bytes; // what the driver allocated in it, less what it freed
     int64_t registers, max_threads, local_bytes;
-    LIST(struct system_call) system_calls;
-    LIST(int64_t) gpu_allocations;
+    struct driver_work *work;
     struct call *shares_correlation; // the call before it in the same runtime call
 };
 
@@ -124,40 +118,55 @@ struct context {
     const char *gpu, *uuid;
     bool primary;
     int64_t internal_launches, memory, stack_limit, resident_threads;
+    int64_t
+        uses; // recorded calls that allocated, loaded or ran something on its GPU while it lived
 };
 
 struct jit {
-    const char *operation;
-    int64_t time, ns;
+    enum jit_operation operation;
+    int64_t time, ns, correlation;
     struct call *call;
 };
 
-// What the grid counter found between two known ids.
+// The program's work that the driver may have run as a kernel of its own.
+enum transfer { NO_TRANSFER, MEMSET_TRANSFER, COPY_TRANSFER, EITHER_TRANSFER, TRANSFER_KINDS };
+
+// Grid ids between two known ones, and the calls that may have caused them.
 struct gap {
-    int64_t device, first_call, last_call, calls, count, time;
-    bool late;
-    const char *because; // set for unattributed ids
+    int64_t device, first_call, last_call, calls, time;
+    int64_t internal, unattributed;
+    const char *first_name, *last_name;
+    const char *taken_by; // the call that takes ids too; NULL for dynamic parallelism
+    bool late, in_context_creation;
+    bool only_counted; // its launches have no entries of their own
+    // Among those calls:
+    int64_t transfers;
+    enum transfer transfer_kinds;
+    struct call *only_transfer;
 };
 
 struct internal_launch {
-    struct gap gap;
-    int64_t grid_id, tid, grid[3], block[3];
+    const struct gap *gap;
+    int64_t grid_id, tid;
+    struct triple grid, block;
     const char *name;
     // The inferred cause: a variable's zero-fill, or a memset or copy. Neither means unexplained.
     struct module *module;
     const struct device_symbol *variable;
+    enum transfer transfer;
     struct call *call; // NULL if several could be the one
-    const char *transfer;
 };
 
 struct device_count {
-    int64_t device, through, time;
-    const char *inexact;
+    int64_t through;
+    struct reason doubt;
 };
 
-struct source {
-    const char *name, *detail;
-    bool working;
+enum { MAX_DEVICES = 64 };
+
+struct device {
+    struct device_count *count;
+    int64_t uses, last_suspect; // the id of the last launch, memset or copy that succeeded
 };
 
 struct waiting_thread {
@@ -175,21 +184,30 @@ struct variable_change {
     const char *name, *value;
 };
 
-struct failed_open {
-    const char *path;
-    int64_t error;
-};
-
 struct child {
-    const char *program, *untraced; // `untraced` says why the preload did not reach it
+    const char *program;
+    struct reason missed; // why the preload did not reach it
     int64_t pid, start, end;
     bool uncertain;
 };
 
+// One kind of evidence is whole from the start of the process up to `until`.
+struct coverage {
+    int64_t until;
+    struct reason why; // REASON_NONE if it never ends
+};
+
+// What is left of the routine calls that are not kept: see load/calls.h.
+struct folded_calls {
+    int64_t count, last_end;
+    int64_t busiest_thread_ns;
+    int64_t internal_launches[TRANSFER_KINDS]; // likewise, by cause
+};
+
 struct launch_totals {
-    int64_t application, failed, captured, graphs;
-    int64_t internal, unattributed, explained;
-    const char *inexact; // why `internal` is only a lower bound
+    struct launch_counts application;
+    int64_t graphs, internal, only_counted, unattributed, explained;
+    struct reason doubt; // why `internal` is only a lower bound
 };
 
 enum process_state {
@@ -201,74 +219,75 @@ enum process_state {
 };
 
 struct process {
-    struct resolver *resolver;
+    struct program program;
     const char *trace_path, *host;
     int64_t pid, parent, rank, size, started_us, forked_at;
-    text_list command;
-    json_t *variables;
+    text_list command, environment;
     int64_t window_operations, window_ns;
 
     enum process_state state;
     int64_t status, signal, last_time, damaged_lines, dropped;
     bool complete; // the trace covers the process's life, or all that was asked for
+    struct coverage coverage[evidence_count];
     int64_t main_time, own_ns, write_ns;
 
     int64_t cuda_version;
-    const char *loading, *kernel_module;
+    enum loading_mode loading;
+    const char *kernel_module;
     int64_t window_end, names_end;
-    const char *window_reason;
+    struct reason window_reason;
+    LIST(struct source_record) sources;
 
-    LIST(struct library) libraries, constructors;
+    LIST(struct stack) stacks;
+    LIST(struct library) constructors;
     LIST(struct load_request) requests;
-    LIST(struct call) calls, failures;
-    struct map calls_by_id;
-    struct call *init, *inherited_init;
-    LIST(struct context) contexts;
-    LIST(struct image) images; // those that the program handed to the driver
-    module_list modules;
-    module_list unwatched_modules; // inferred from load calls, where nothing watched modules
-    LIST(struct kernel) kernels;
-    LIST(struct jit) jits;
-    int64_t lazy_load_ns, late_graphs;
-    bool final_count;     // the counter was read as the process ended
-    bool count_cut_short; // internal launches were found in a span that --until divides
-    LIST(struct internal_launch) internal;
-    LIST(struct gap) gaps;
-    LIST(struct device_count) counts;
-    LIST(struct source) sources;
-    LIST(struct waiting_thread) waits;
     LIST(struct event) forks;
     LIST(struct variable_change) variable_changes;
-    LIST(struct failed_open) failed_opens;
+    LIST(struct open_failed_record) failed_opens;
     LIST(struct child) children;
     const struct child *untraced; // set if this trace is only a note that the process had none
 
+    LIST(struct call) calls, failures; // those that are kept, by id
+    struct map calls_by_id;
+    struct folded_calls folded;
+    struct call *init, *inherited_init;
+    LIST(struct waiting_thread) waits;
+    struct device devices[MAX_DEVICES];
+    uint64_t devices_used_late; // a bit for each
+    LIST(struct context) contexts;
+    int64_t allocated_bytes; // by the program in the window, less what it freed
+
+    LIST(struct image) images; // those that the program handed to the driver
+    module_list modules;
+    module_list unwatched_modules; // inferred from load calls, where nothing watched modules
+    LIST(struct jit) jits;
+    int64_t lazy_load_ns;
+    struct header_costs headers; // the costliest first
+
+    LIST(struct kernel) kernels;
+    size_t launch_group_count;
+    int64_t late_graphs;
+    bool final_count;     // the counter was read as the process ended
+    bool count_cut_short; // internal launches were found in a gap that --until divides
+    LIST(struct gap) gaps;
+    LIST(struct internal_launch) internal; // those in the window that are kept
     struct launch_totals launches;
 };
 
-struct load_options {
-    struct resolver *resolver;
-    int64_t until; // ignore what came later, unless UNKNOWN
-};
+// NULL for a call that is not kept.
+struct call *call_with_id(const struct process *process, int64_t id);
 
-// Reads and analyses one trace. Returns NULL and sets `problem` if the file is none.
-struct process *load_process(const char *path, const struct load_options *options,
-                             const char **problem);
-void release_process(struct process *process);
+// NULL for an ordinal that is unknown or too large.
+struct device *device_numbered(const struct process *process, int64_t ordinal);
 
-struct call *call_with_id(struct process *process, int64_t id);
-const struct source *source_named(const struct process *process, const char *name);
+// The latest word of a source of evidence, and its word if it worked at any time; or NULL.
+const struct source_record *source_named(const struct process *process, enum source_name name);
+const struct source_record *working_source(const struct process *process, enum source_name name);
 
-// The same, if it worked at any time.
-const struct source *working_source(const struct process *process, const char *name);
-
-// Whether anything watched modules load. If not, their number is unknown.
-bool modules_are_known(const struct process *process);
-// When that ended, or INT64_MAX.
-int64_t modules_watched_until(const struct process *process);
 bool has_names(const struct process *process);
 bool is_driver_request(const struct process *process, const struct load_request *request);
 bool is_driver_call(const struct call *call);
+bool does_gpu_work(const struct call *call);
 
 // A CUDA library that RTLD_DEEPBIND has bound past the shim, or NULL.
 const struct library *bypassing_library(const struct process *process);
@@ -276,3 +295,6 @@ const struct library *bypassing_library(const struct process *process);
 bool looked_for_cuda(const struct process *process);
 const char *variable_of(const struct process *process, const char *name);
 const char *program_name(const struct process *process);
+
+// Times in a forked child count from the fork.
+int64_t since_start(const struct process *process, int64_t time);

@@ -2,18 +2,18 @@
 
 #include <stdlib.h>
 
-#include "analysis/attribution.h"
-#include "analysis/headers.h"
+#include "analysis/driver_state.h"
 #include "analysis/launches.h"
-#include "analysis/ledger.h"
+#include "analysis/ledgers.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
+#include "analysis/parts.h"
 #include "analysis/stacks.h"
 #include "analysis/status.h"
-#include "symbols/names.h"
+#include "binary/symbol_names.h"
 
 struct profiling {
-    struct process *process;
+    const struct process *process;
     json_t *totals, *parts, *details;
 };
 
@@ -26,66 +26,62 @@ static void add(json_t *object, const char *key, int64_t count)
         json_object_set_new(object, key, json_integer(count));
 }
 
-// Counts something under a total, and under the name of its cause.
-static void count(const struct profiling *profiling, const char *total, const char *name,
+// Counts something under a total, and under its part of that.
+static void count(const struct profiling *profiling, const char *total, struct part part,
                   int64_t amount)
 {
     if (!amount)
         return;
     add(profiling->totals, total, amount);
-    add(member_or_new(profiling->parts, total, json_object()), name, amount);
+    add(member_or_new(profiling->parts, total, json_object()), part_id(part), amount);
 }
 
-static const char *located(const struct process *process, const char *name,
-                           const struct library *library)
+static struct part located_image(const struct process *process, const struct image *image)
 {
-    return library && library != FIRST(process->libraries)
-               ? format("%s in %s", name, library_name(library))
-               : name;
-}
-
-static const char *image_key(const struct process *process, const struct image *image)
-{
+    struct part part = image_part(image);
     // Generated sources have a new file name each time.
-    const struct device_symbol *first =
-        image && image->made_at_run_time ? FIRST(image->kernels) : NULL;
-    return !image ? "an unknown module"
-                  : located(process,
-                            first ? format("the module with %s", short_name(first->name))
-                                  : image_name(image),
-                            image->library);
+    if (image && image->made_at_run_time && image->kernels.count)
+        part = (struct part){PART_module_with, short_name(FIRST(image->kernels)->name)};
+    if (image && image->library != FIRST(process->program.libraries))
+        part.place = library_name(image->library);
+    return part;
 }
 
 static void count_zero_fill(const struct profiling *profiling, const char *total,
                             const struct image *image, const struct device_symbol *variable)
 {
-    const char *key = zero_fill_key(variable),
-               *header = header_of_symbol(profiling->process, image, variable);
-    count(profiling, total, key, 1);
-    if (!json_object_get(profiling->details, key))
-        json_object_set_new(
-            profiling->details, key,
-            json_text(join(zero_fill_text(variable), ", through ",
-                           variable->file && !same_text(header, header_name(variable->file))
-                               ? header
-                               : NULL)));
+    struct part part = {PART_zero_fill, variable->name, header_name(variable->file)};
+    count(profiling, total, part, 1);
+    if (json_object_get(profiling->details, part_id(part)))
+        return;
+    const char *header = header_of_symbol(&profiling->process->program, image, variable);
+    bool is_deeper = header && variable->file && !same_text(header, part.place);
+    json_object_set_new(profiling->details, part_id(part),
+                        JSON_OBJECT({"bytes", json_count(variable->bytes)},
+                                    {"line", json_count(variable->line)},
+                                    {"through", is_deeper ? json_text(header) : NULL}));
 }
 
 static void count_launches(const struct profiling *profiling)
 {
     const struct process *process = profiling->process;
+    int64_t others[TRANSFER_KINDS];
+    memcpy(others, process->folded.internal_launches, sizeof others);
     each(launch, process->internal) {
         if (launch->variable)
             count_zero_fill(profiling, "internal_launches", launch->module->image,
                             launch->variable);
         else
-            count(profiling, "internal_launches",
-                  launch->transfer ? "the program's memsets and copies" : "unexplained", 1);
+            others[launch->transfer]++;
     }
-    count(profiling, "internal_launches", "after the window",
-          process->launches.internal - (int64_t)process->internal.count);
+    for (enum transfer kind = 0; kind < TRANSFER_KINDS; kind++)
+        count(profiling, "internal_launches",
+              (struct part){kind ? PART_transfers : PART_unexplained}, others[kind]);
+    count(profiling, "internal_launches", (struct part){PART_late}, process->launches.only_counted);
     each(kernel, process->kernels)
-        count(profiling, "application_launches", short_name(kernel_name(kernel)), kernel->launched);
+        count(profiling, "application_launches",
+              (struct part){kernel->symbol ? PART_kernel : PART_unnamed_kernel, kernel->short_name},
+              kernel->all.launched);
     add(profiling->totals, "graph_launches", process->launches.graphs);
 }
 
@@ -93,10 +89,10 @@ static void count_symbols(const struct profiling *profiling, const char *total,
                           const struct image *image, const symbol_list *symbols)
 {
     each(symbol, *symbols) {
-        const char *header = header_of_symbol(profiling->process, image, symbol);
+        const char *header = header_of_symbol(&profiling->process->program, image, symbol);
         count(profiling, total,
-              header ? format("from %s", header)
-                     : format("in %s", image_key(profiling->process, image)),
+              header ? (struct part){PART_header, header}
+                     : located_image(profiling->process, image),
               1);
     }
 }
@@ -105,21 +101,22 @@ static void count_modules(const struct profiling *profiling)
 {
     const struct process *process = profiling->process;
     each(module, process->modules)
-        count(profiling, "modules", image_key(process, module->image), 1);
+        count(profiling, "modules", located_image(process, module->image), 1);
     each(jit, process->jits) // whether the cache was warm is no property of the build
-        if (!same_text(jit->operation, "cache_store"))
-            count(profiling, "jit", image_key(process, jit->call ? jit->call->image : NULL), 1);
+        if (jit->operation != JIT_CACHE_STORE)
+            count(profiling, "jit", located_image(process, jit->call ? jit->call->image : NULL), 1);
     struct unloaded_code unloaded = find_unloaded_code(process);
     each(image, unloaded.images) {
         count(profiling, "modules_not_loaded",
-              is_vendor_library(image->library) ? library_name(image->library)
-                                                : image_key(process, image),
+              is_vendor_library(image->library)
+                  ? (struct part){PART_file, library_name(image->library)}
+                  : located_image(process, image),
               1);
         each(variable, image->variables)
             if (takes_zero_fill_kernel(variable))
                 count_zero_fill(profiling, "launches_if_loaded", image, variable);
     }
-    each(library, process->libraries) {
+    each(library, process->program.libraries) {
         if (is_vendor_library(library))
             continue;
         each(image, library->images) {
@@ -130,90 +127,98 @@ static void count_modules(const struct profiling *profiling)
 }
 
 // No line number: it moves with every edit.
-static const char *trigger_key(const struct process *process, const struct call *call)
+static const char *place_of(const struct process *process, const struct frame *site)
+{
+    if (site->python)
+        return format("%s (%s)", short_name(site->function) ?: "?", telling_name(site->file));
+    if (site->function)
+        return short_name(site->function);
+    return site->library == FIRST(process->program.libraries) ? IN_THE_PROGRAM
+                                                              : library_name(site->library);
+}
+
+static struct part trigger_part(const struct process *process, const struct call *call)
 {
     struct trigger trigger = find_trigger(process, call);
     const struct frame *site = trigger.user ?: trigger.site;
-    const char *place = site ? short_name(site->function)
-                                   ?: site->library == FIRST(process->libraries)
-                                      ? "the program"
-                                      : library_name(site->library)
-                             : NULL;
-    if (site && site->python)
-        place = format("%s (%s)", place, place_text(site->file, 0));
-    bool early = call->stack && same_text(call->stack->phase, "constructor");
-    return join(join(trigger.api, " in ", place), ", ", early ? "in a constructor" : NULL);
+    bool early = call->stack && call->stack->stage == STAGE_CONSTRUCTOR;
+    return (struct part){early ? PART_call_in_constructor : PART_call, trigger.api,
+                         site ? place_of(process, site) : NULL};
 }
 
-static json_t *library_entry(const struct process *process, struct header_costs *costs,
-                             const struct library *library)
+static json_t *library_entry(const struct process *process, const struct library *library)
 {
     if (!is_programs_library(process, library))
         return NULL;
     const char *build = library->file.build_id ? format("%.12s", library->file.build_id)
                                                : format("%ld bytes", library->file.bytes);
-    const char *headers = headers_behind_library(costs, library);
-    const char *how =
-        library->loaded_by == FIRST(process->libraries) ? NULL : how_loaded(process, library);
+    const text_list *headers = headers_behind_library(&process->headers, library);
+    struct part arrival = arrival_part(process, library);
+    bool is_plain =
+        library->loaded_by == FIRST(process->program.libraries) || arrival.kind == PART_other;
     return JSON_OBJECT({"name", json_text(library->soname ?: library_name(library))},
                        {"file", json_text(file_name(library->file.path))},
-                       {"build", json_text(build)}, {"how", how ? json_text(how) : NULL},
-                       {"headers", headers ? json_text(headers) : NULL});
+                       {"build", json_text(build)},
+                       {"how", is_plain ? NULL : json_text(part_id(arrival))},
+                       {"headers", headers && headers->count ? texts_json(headers) : NULL});
 }
 
-static void mark_unknown(const struct profiling *profiling, const char *total, bool unknown)
+// A process that was cut off makes its whole run incomplete, which keeps it in its group.
+static void apply_coverage(const struct profiling *profiling, const char *total, struct reason why)
 {
-    if (unknown)
+    if (why.id && !is_cut_off(why))
         json_object_set_new(profiling->totals, total, json_null());
 }
 
 static json_t *conditions_of(const struct process *process)
 {
-    const struct source *names = working_source(process, "names");
+    const struct source_record *names = working_source(process, SOURCE_OBSERVER);
+    const char *mode = names && names->why.id == REASON_WHOLE_WINDOW ? "--names=all" : "--names";
     return JSON_OBJECT(
-        {"GPU", json_text(process->contexts.count ? FIRST(process->contexts)->gpu : NULL)},
-        {"driver", json_text(driver_version(process))},
-        {"module loading", json_text(process->loading)},
-        {"window", json_text(window_text(process))},
-        {"mode", json_text(!names                            ? "default"
-                           : same_text(names->detail, "all") ? "--names=all"
-                                                             : "--names")});
+        {"gpu", json_text(process->contexts.count ? FIRST(process->contexts)->gpu : NULL)},
+        {"driver", json_text(driver_release(process))},
+        {"cuda", json_text(driver_release(process) ? NULL : cuda_release(process))},
+        {"loading", json_text(process->loading ? loading_mode_labels[process->loading] : NULL)},
+        {"window", json_text(window_setting(process))},
+        {"mode", json_text(names ? mode : "default")});
 }
 
-json_t *make_profile(struct process *process)
+json_t *make_profile(const struct process *process)
 {
     struct profiling profiling = {process, json_object(), json_object(), json_object()};
-#define X(name, ...) add(profiling.totals, #name, 0);
+#define X(name, gated) add(profiling.totals, #name, 0);
     PROFILE_TOTALS(X)
 #undef X
     count_launches(&profiling);
     count_modules(&profiling);
     each(context, process->contexts)
-        count(&profiling, "contexts", trigger_key(process, context->call), 1);
+        count(&profiling, "contexts", trigger_part(process, context->call), 1);
     struct ledger memory = driver_memory_ledger(process);
     each(row, memory.rows)
-        count(&profiling, "memory_mib", row->label, row->amount / (1 << 20));
-    struct header_costs costs = find_header_costs(process);
-    each(cost, costs.list)
+        count(&profiling, "memory_mib", (struct part){PART_memory, item_names[row->item]},
+              row->amount / (1 << 20));
+    each(cost, process->headers.list)
         count(&profiling, "constructors",
-              format("from %s%s", cost->name,
-                     cost->evidence >= BY_INCLUDE_LINES ? " (inferred)" : ""),
+              (struct part){cost->evidence >= BY_INCLUDE_LINES ? PART_inferred_header : PART_header,
+                            cost->name},
               cost->constructors);
-    each(source, costs.own_constructors)
-        count(&profiling, "constructors", format("in %s", source), 1);
+    each(source, process->headers.own_constructors)
+        count(&profiling, "constructors", (struct part){PART_file, source}, 1);
 
-    mark_unknown(&profiling, "internal_launches", process->launches.inexact);
-    mark_unknown(&profiling, "modules", !modules_are_known(process));
-    mark_unknown(&profiling, "jit", jit_count(process, "compile") == UNKNOWN);
-    mark_unknown(&profiling, "memory_mib", memory.total == UNKNOWN);
+    apply_coverage(&profiling, "internal_launches", internal_launches(process).why);
+    apply_coverage(&profiling, "application_launches", application_launches(process).why);
+    apply_coverage(&profiling, "contexts", why_uncovered(process, EVIDENCE(CONTEXTS)));
+    apply_coverage(&profiling, "modules", module_count(process).why);
+    apply_coverage(&profiling, "jit", jit_count(process).why);
+    apply_coverage(&profiling, "memory_mib", driver_memory(process).why);
     const struct call *first = first_cuda_call(process);
     return JSON_OBJECT({"conditions", conditions_of(process)},
-                       {"trigger", json_text(first ? trigger_key(process, first) : NULL)},
+                       {"trigger", json_text(first ? part_id(trigger_part(process, first)) : NULL)},
                        {"init_result", json_count(process->init ? process->init->result : UNKNOWN)},
                        {"totals", profiling.totals}, {"parts", profiling.parts},
                        {"details", profiling.details},
-                       {"libraries", JSON_ARRAY(library, process->libraries,
-                                                library_entry(process, &costs, library))});
+                       {"libraries", JSON_ARRAY(library, process->program.libraries,
+                                                library_entry(process, library))});
 }
 
 char *behaviour_key(const json_t *profile)
@@ -234,21 +239,4 @@ char *behaviour_key(const json_t *profile)
     free(text);
     json_decref(key);
     return pooled;
-}
-
-const char *profile_summary(const json_t *profile)
-{
-    const json_t *totals = json_object_get(profile, "totals");
-    int64_t result = number_of(profile, "init_result"),
-            internal = number_of(totals, "internal_launches"),
-            modules = number_of(totals, "modules");
-    if (result)
-        return result > 0                    ? format("cuInit failed with error %ld", result)
-               : text_of(profile, "trigger") ? "cuInit did not return, or was not reached"
-                                             : "did not start CUDA";
-    const char *text = internal == UNKNOWN
-                           ? "internal launches unknown"
-                           : plural(internal, "internal launch", "internal launches");
-    text = join(text, ", ", plural(number_of(totals, "contexts"), "context", "contexts"));
-    return join(text, ", ", modules == UNKNOWN ? NULL : plural(modules, "module", "modules"));
 }

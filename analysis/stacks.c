@@ -2,8 +2,7 @@
 
 #include <ctype.h>
 
-#include "analysis/libraries.h"
-#include "symbols/names.h"
+#include "binary/symbol_names.h"
 
 static bool is_in(const struct frame *frame, const char *prefix)
 {
@@ -23,15 +22,14 @@ static bool is_interpreter(const struct frame *frame)
            is_in(frame, "_ctypes");
 }
 
-static void resolve_frame(const struct process *process, struct stack *stack, struct frame *raw)
+static void resolve_frame(const struct program *program, struct stack *stack, struct frame *raw)
 {
     const json_t *answers =
-        raw->library ? resolve_frames(process->resolver, &raw->library->file, raw->address) : NULL;
+        raw->library ? resolve_frames(program->resolver, &raw->library->file, raw->address) : NULL;
     if (!json_array_size(answers))
-        APPEND(stack->resolved, raw);
-    each_element(answer, answers)
-    {
-        struct frame *frame = APPEND(stack->resolved, NEW(struct frame));
+        APPEND(stack->frames, raw);
+    each_element(answer, answers) {
+        struct frame *frame = APPEND(stack->frames, NEW(struct frame));
         *frame = *raw;
         frame->function = text_of(answer, "function");
         frame->file = text_of(answer, "file");
@@ -39,29 +37,26 @@ static void resolve_frame(const struct process *process, struct stack *stack, st
     }
 }
 
-const frame_list *stack_frames(const struct process *process, struct stack *stack)
+void resolve_stack(const struct program *program, struct stack *stack)
+{
+    bool has_python = false;
+    each(recorded, stack->recorded)
+        has_python |= recorded->python;
+    each(recorded, stack->recorded)
+        if (!has_python || !is_interpreter(recorded))
+            resolve_frame(program, stack, recorded);
+    // The outermost frame is _start, or the C library's start of a thread.
+    frame_list *frames = &stack->frames;
+    if (frames->count > 2 && !has_python && is_c_library(frames->items[frames->count - 2]))
+        frames->count--;
+    while (frames->count > 1 && is_c_library(LAST(*frames)))
+        frames->count--;
+}
+
+const frame_list *stack_frames(const struct stack *stack)
 {
     static const frame_list none;
-    if (!stack)
-        return &none;
-    if (!stack->is_resolved) {
-        stack->is_resolved = true;
-        bool has_python = false;
-        each(raw, stack->raw)
-            has_python |= raw->python;
-        each(raw, stack->raw)
-            if (!has_python || !is_interpreter(raw))
-                resolve_frame(process, stack, raw);
-        // The outermost frame is _start, or the C library's start of a thread.
-        frame_list *frames = &stack->resolved;
-        size_t count = frames->count;
-        if (count > 2 && !has_python && is_c_library(frames->items[count - 2]))
-            count--;
-        while (count > 1 && is_c_library(frames->items[count - 1]))
-            count--;
-        frames->count = count;
-    }
-    return &stack->resolved;
+    return stack ? &stack->frames : &none;
 }
 
 static bool is_api_name(const char *name)
@@ -100,9 +95,9 @@ static bool is_installed_python(const char *file)
                               strstr(file, "/lib64/python3");
 }
 
-struct trigger find_stack_trigger(const struct process *process, struct stack *stack)
+struct trigger find_stack_trigger(const struct stack *stack)
 {
-    const frame_list *frames = stack_frames(process, stack);
+    const frame_list *frames = stack_frames(stack);
     struct trigger trigger = {0};
     size_t site = 0;
     while (site < frames->count && is_runtime_internal(frames->items[site]) &&
@@ -134,10 +129,10 @@ struct trigger find_stack_trigger(const struct process *process, struct stack *s
     return trigger;
 }
 
-frame_list shown_frames(const struct process *process, struct stack *stack)
+frame_list shown_frames(const struct stack *stack)
 {
-    const frame_list *frames = stack_frames(process, stack);
-    struct trigger trigger = find_stack_trigger(process, stack);
+    const frame_list *frames = stack_frames(stack);
+    struct trigger trigger = find_stack_trigger(stack);
     frame_list shown = {0};
     bool past_site = false;
     for (size_t i = trigger.first_frame; i < frames->count; i++) {
@@ -157,7 +152,7 @@ static const char *api_of_next_call(const struct process *process, const struct 
     each(next, process->calls) {
         if (next->id <= call->id || next->tid != call->tid || !next->stack || !call->stack)
             continue;
-        const frame_list *mine = &call->stack->raw, *its = &next->stack->raw;
+        const frame_list *mine = &call->stack->recorded, *its = &next->stack->recorded;
         size_t shared = 0;
         while (shared < mine->count && shared < its->count &&
                mine->items[mine->count - 1 - shared]->address ==
@@ -170,7 +165,7 @@ static const char *api_of_next_call(const struct process *process, const struct 
 
 struct trigger find_trigger(const struct process *process, const struct call *call)
 {
-    struct trigger trigger = find_stack_trigger(process, call->stack);
+    struct trigger trigger = find_stack_trigger(call->stack);
     if (!trigger.api && call->class == CLASS_INIT && trigger.site && !trigger.site->function)
         trigger.api = api_of_next_call(process, call);
     trigger.api = call->api ?: trigger.api ?: call->name;
@@ -195,52 +190,12 @@ const struct call *first_cuda_call(const struct process *process)
     return NULL;
 }
 
-const char *import_chain(const struct process *process, struct stack *stack)
+frame_list import_chain(const struct stack *stack)
 {
-    const char *chain = NULL;
-    const frame_list *frames = stack_frames(process, stack);
-    each(frame, *frames)
-        if (frame->python && same_text(frame->function, "<module>"))
-            chain = join(place_text(frame->file, frame->line), " > ", chain);
-    return chain && strstr(chain, " > ") ? chain : NULL;
-}
-
-const char *place_text(const char *file, int64_t line)
-{
-    const char *name = header_name(file);
-    if (same_text(name, "__init__.py") && name - file > 1) // say whose
-        for (name--; name > file && name[-1] != '/';)
-            name--;
-    return name && line > 0 ? format("%s:%ld", name, line) : name;
-}
-
-const char *frame_text(const struct frame *frame)
-{
-    const char *object = library_name(frame->library);
-    if (!frame->function)
-        return object ? format("%s+%#lx", object, frame->address) : format("%#lx", frame->address);
-    const char *place = frame->file && !is_nvcc_temporary(frame->file)
-                            ? place_text(frame->file, frame->line)
-                            : object;
-    return format("%s (%s)", short_name(frame->function), place ?: "?");
-}
-
-const char *site_text(const struct trigger *trigger)
-{
-    const char *site = trigger->site ? frame_text(trigger->site) : "an unknown place";
-    if (trigger->user && trigger->user != trigger->site)
-        return format("%s, from %s", site, place_text(trigger->user->file, trigger->user->line));
-    return site;
-}
-
-const char *trigger_text(const struct process *process, const struct call *call)
-{
-    struct trigger trigger = find_trigger(process, call);
-    return trigger.site ? format("%s in %s", trigger.api, site_text(&trigger)) : trigger.api;
-}
-
-const char *failed_call_text(const struct process *process, const struct call *call)
-{
-    bool is_inner = !same_text(find_trigger(process, call).api, call->name);
-    return join(trigger_text(process, call), ": ", is_inner ? call->name : NULL);
+    frame_list chain = {0};
+    const frame_list *frames = stack_frames(stack);
+    for (size_t i = frames->count; i--;)
+        if (frames->items[i]->python && same_text(frames->items[i]->function, "<module>"))
+            APPEND(chain, frames->items[i]);
+    return chain.count > 1 ? chain : (frame_list){0};
 }

@@ -3,9 +3,10 @@
 
 #include "analysis/model.h"
 
-// Resolved on first use. Frames that only start a thread or a program are left out. `stack` may be
-// NULL.
-const frame_list *stack_frames(const struct process *process, struct stack *stack);
+void resolve_stack(const struct program *program, struct stack *stack);
+
+// Empty if `stack` is NULL.
+const frame_list *stack_frames(const struct stack *stack);
 
 struct trigger {
     const char *api;          // the CUDA function that the program called
@@ -16,26 +17,13 @@ struct trigger {
 };
 
 struct trigger find_trigger(const struct process *process, const struct call *call);
-struct trigger find_stack_trigger(const struct process *process, struct stack *stack);
+struct trigger find_stack_trigger(const struct stack *stack);
 
 // From the API function outwards, without the frames of nvcc's stubs, the loader and the C library.
-frame_list shown_frames(const struct process *process, struct stack *stack);
+frame_list shown_frames(const struct stack *stack);
 
 // The call that made the process look for CUDA, even if it never got as far as cuInit; or NULL.
 const struct call *first_cuda_call(const struct process *process);
 
-// "main (app.cu:5)"
-const char *frame_text(const struct frame *frame);
-
-// "cudaMalloc in main (app.cu:5)"
-const char *trigger_text(const struct process *process, const struct call *call);
-const char *site_text(const struct trigger *trigger);
-
-// "cudaMalloc in main (app.cu:5): cuMemAlloc", since the runtime call itself may have succeeded.
-const char *failed_call_text(const struct process *process, const struct call *call);
-
-// "train.py:3 > mylib/__init__.py:1", or NULL if the stack is not inside an import.
-const char *import_chain(const struct process *process, struct stack *stack);
-
-// "app.cu:5"
-const char *place_text(const char *file, int64_t line);
+// The Python modules that are being imported, outermost first. Empty outside an import.
+frame_list import_chain(const struct stack *stack);

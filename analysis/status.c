@@ -1,31 +1,5 @@
 #include "analysis/status.h"
 
-#include "analysis/libraries.h"
-#include "trace/results.h"
-#include "util/units.h"
-
-const char *process_label(const struct process *process)
-{
-    return process->rank == UNKNOWN ? format("%s (pid %ld)", program_name(process), process->pid)
-                                    : format("rank %ld", process->rank);
-}
-
-const char *state_name(const struct process *process)
-{
-    static const char *const names[] = {"running", "exited", "killed", "replaced", "sandboxed"};
-    return names[process->state];
-}
-
-const char *failure_text(int64_t result)
-{
-    return format("failed: %s (%ld)", result_meaning(result), result);
-}
-
-const char *call_outcome(const struct call *call)
-{
-    return !call->returned ? "did not return" : call->result ? failure_text(call->result) : NULL;
-}
-
 open_call_list find_open_calls(const struct process *process)
 {
     open_call_list calls = {0};
@@ -46,89 +20,30 @@ open_call_list find_open_calls(const struct process *process)
     return calls;
 }
 
-const char *state_text(const struct process *process)
+struct standing standing_of(const struct process *process)
 {
     open_call_list calls = find_open_calls(process);
-    const char *where = calls.count ? format(" in %s", FIRST(calls)->name) : "";
-    switch (process->state) {
-    case PROCESS_EXITED:
-        return format("exited with status %s", count_text(process->status));
-    case PROCESS_REPLACED:
-        return "went on as another program";
-    case PROCESS_SANDBOXED:
-        return "entered a seccomp sandbox, where it cannot be traced";
-    case PROCESS_KILLED:
-        return process->signal > 0 ? format("killed by signal %ld%s", process->signal, where)
-                                   : format("killed%s", where);
-    default:
-        return calls.count ? format("waiting%s", where) : "still running";
-    }
+    return (struct standing){lasting_copy(program_name(process)),
+                             process->pid,
+                             process->rank,
+                             process->state,
+                             process->status,
+                             process->signal,
+                             calls.count ? lasting_copy(FIRST(calls)->name) : NULL,
+                             process->damaged_lines};
 }
 
-int64_t since_start(const struct process *process, int64_t time)
+bool is_in_trouble(const struct standing *standing)
 {
-    return process->forked_at == UNKNOWN || time == UNKNOWN ? time
-           : time > process->forked_at                      ? time - process->forked_at
-                                                            : UNKNOWN;
+    bool ended_well = standing->state == PROCESS_REPLACED ||
+                      (standing->state == PROCESS_EXITED && !standing->status);
+    return standing->damaged || !ended_well;
 }
 
-text_list find_caveats(const struct process *process)
-{
-    static const struct {
-        const char *source, *consequence;
-    } losses[] = {
-        {"cupti", "No CUPTI, so modules, JIT and GPU times are unknown"},
-        {"cupti records", "The latest JIT and GPU times are unknown"},
-        {"interposition", "Application launches may be missing"},
-        {"names", "--names could not go on"},
-    };
-    text_list caveats = {0};
-    if (process->window_end != UNKNOWN)
-        APPEND(caveats,
-               format("The start-up window closed after %s (%s). Later launches are only counted.",
-                      duration_text(since_start(process, process->window_end)),
-                      process->window_reason));
-    for (size_t i = 0; i < COUNT_OF(losses); i++) {
-        const struct source *source = source_named(process, losses[i].source);
-        if (source && !source->working)
-            APPEND(caveats, format("%s: %s.", losses[i].consequence, source->detail));
-    }
-    if (bypassing_library(process))
-        APPEND(caveats, format("%s was loaded with RTLD_DEEPBIND, so its CUDA calls are not seen.",
-                               library_name(bypassing_library(process))));
-    if (has_names(process))
-        APPEND(caveats, "Times and memory include the observer behind --names.");
-    if (process->names_end != UNKNOWN && process->window_end == UNKNOWN)
-        APPEND(caveats, format("The observer detached after %s; later launches are unnamed and "
-                               "later modules not listed.",
-                               duration_text(since_start(process, process->names_end))));
-    if (process->launches.inexact)
-        APPEND(caveats, format("The count of internal launches is not exact: %s.",
-                               process->launches.inexact));
-    if (process->damaged_lines)
-        APPEND(caveats, format("%s of the trace could not be read.",
-                               plural(process->damaged_lines, "line", "lines")));
-    if (process->dropped > 0)
-        APPEND(caveats,
-               format("%s left out of the trace.",
-                      plural(process->dropped, "repeated event was", "repeated events were")));
-    return caveats;
-}
-
-const char *driver_version(const struct process *process)
-{
-    const struct library *driver = driver_library(process);
-    const char *name = driver ? file_name(driver->file.path) : "";
-    if (starts_with(name, "libcuda.so.") && strchr(name + strlen("libcuda.so."), '.'))
-        return name + strlen("libcuda.so.");
-    return process->cuda_version > 0 ? format("for CUDA %ld.%ld", process->cuda_version / 1000,
-                                              process->cuda_version % 1000 / 10)
-                                     : NULL;
-}
-
-const char *window_text(const struct process *process)
+const char *window_setting(const struct process *process)
 {
     if (process->window_ns != UNKNOWN)
         return format("%gs", (double)process->window_ns / 1e9);
-    return process->window_operations == UNKNOWN ? "all" : count_text(process->window_operations);
+    return process->window_operations == UNKNOWN ? "all"
+                                                 : format("%ld", process->window_operations);
 }

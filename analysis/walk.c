@@ -1,126 +1,141 @@
 #include "analysis/walk.h"
 
 #include "analysis/driver_state.h"
-#include "analysis/status.h"
-#include "trace/reader.h"
+#include "analysis/load/reader.h"
 
-struct selection {
-    const struct walk *walk;
-    bool selected;
+// What was found of one rank, or of all the processes that have none.
+struct rank_state {
+    int64_t rank;
+    bool visited;
+    const char *stand_in;     // the trace of a process that did not use CUDA
+    struct omission *gateway; // a container or remote shell that it ran
 };
-
-static bool check_selection(enum record_kind kind, const json_t *header, void *data)
-{
-    (void)kind;
-    struct selection *selection = data;
-    const struct walk *walk = selection->walk;
-    selection->selected = (walk->rank == UNKNOWN || walk->rank == number_of(header, "rank")) &&
-                          (walk->pid == UNKNOWN || walk->pid == number_of(header, "pid"));
-    return false;
-}
-
-static struct process *load_selected(struct walk *walk, const char *path)
-{
-    struct selection selection = {walk, walk->rank == UNKNOWN && walk->pid == UNKNOWN};
-    if (!selection.selected)
-        read_trace_file(path, check_selection, &selection);
-    const char *problem = NULL;
-    struct process *process =
-        selection.selected ? load_process(path, &walk->loading, &problem) : NULL;
-    if (problem)
-        json_array_append_new(walk->skipped, json_text(format("%s: %s", path, problem)));
-    return process;
-}
 
 struct walking {
     struct walk *walk;
-    void (*visit)(struct process *process, void *data);
+    void (*visit)(const struct process *process, void *data);
     void *data;
     size_t visited;
-    json_t
-        *ranks; // for each: true once it has been visited, else the file that would stand in for it
-    json_t *gateways; // for each rank, a container or remote shell that it ran
+    struct omission **last;
+    struct rank_state *ranks;
+    size_t rank_count;
+    json_t *rank_places; // the pool is released after each process, so its maps cannot serve
 };
 
-static void note_idle(struct walking *walking, const struct process *process, const char *rank,
-                      size_t file)
+static struct rank_state *state_of(struct walking *walking, int64_t rank)
 {
-    const struct child *child = process->untraced;
-    if (child) {
-        json_t *text = json_text(format(
-            "%s (%s) was not traced: %s", child->program,
-            process->rank == UNKNOWN ? format("pid %ld", child->pid > 0 ? child->pid : process->pid)
-                                     : format("rank %s", rank),
-            child->untraced));
-        if (child->uncertain)
-            json_object_set_new(walking->gateways, rank, text);
-        else
-            json_array_append_new(walking->walk->untraced, text);
-        return;
+    const char *key = format("%ld", rank);
+    if (!json_object_get(walking->rank_places, key)) {
+        json_object_set_new(walking->rank_places, key,
+                            json_integer((json_int_t)walking->rank_count));
+        walking->ranks[walking->rank_count++].rank = rank;
     }
-    if (process->state == PROCESS_SANDBOXED)
-        json_array_append_new(
-            walking->walk->untraced,
-            json_text(format("%s %s", process_label(process), state_text(process))));
-    else if (!process->complete || process->status > 0)
-        json_array_append_new(
-            walking->walk->unfinished,
-            json_text(format("%s: %s", process_label(process), state_text(process))));
-    const json_t *known = json_object_get(walking->ranks, rank);
-    if (!known || (json_is_integer(known) && process->state != PROCESS_REPLACED))
-        json_object_set_new(walking->ranks, rank, json_integer((json_int_t)file));
+    return &walking->ranks[number_of(walking->rank_places, key)];
 }
 
-static void take_file(struct walking *walking, size_t file, bool even_if_idle)
+static struct omission *lasting_omission(struct omission omission)
+{
+    omission.path = lasting_copy(omission.path);
+    omission.why.detail = lasting_copy(omission.why.detail);
+    return memcpy(lasting_alloc(sizeof omission), &omission, sizeof omission);
+}
+
+static void omit(struct walking *walking, struct omission *omission)
+{
+    *walking->last = omission;
+    walking->last = &omission->next;
+}
+
+static bool is_selected(const struct walk *walk, const char *path)
+{
+    struct process_record process;
+    if (walk->rank == UNKNOWN && walk->pid == UNKNOWN)
+        return true;
+    return !read_process_record(path, &process) &&
+           (walk->rank == UNKNOWN || walk->rank == value_of(process.rank)) &&
+           (walk->pid == UNKNOWN || walk->pid == value_of(process.pid));
+}
+
+static void note_untraced(struct walking *walking, const struct process *process)
+{
+    const struct child *child = process->untraced;
+    struct omission *omission = lasting_omission(
+        (struct omission){NULL, UNTRACED, child->program, child->missed, standing_of(process)});
+    if (child->pid > 0)
+        omission->process.pid = child->pid;
+    if (child->uncertain)
+        state_of(walking, process->rank)->gateway = omission;
+    else
+        omit(walking, omission);
+}
+
+static void note_idle(struct walking *walking, const struct process *process)
+{
+    struct rank_state *rank = state_of(walking, process->rank);
+    if (!process->complete || process->status > 0)
+        omit(walking, lasting_omission((struct omission){
+                          .kind = process->state == PROCESS_SANDBOXED ? UNTRACED : UNFINISHED,
+                          .process = standing_of(process)}));
+    if (!rank->stand_in || process->state != PROCESS_REPLACED)
+        rank->stand_in = process->trace_path;
+}
+
+static void take_file(struct walking *walking, const char *path, bool even_if_idle)
 {
     void *mark = pool_mark();
-    struct process *process = load_selected(walking->walk, walking->walk->run.files.items[file]);
-    if (process) {
-        const char *rank = format("%ld", process->rank);
-        bool active = tried_to_use_cuda(process);
-        if (active)
-            json_object_set_new(walking->ranks, rank, json_true());
-        if (active || even_if_idle) {
-            walking->visit(process, walking->data);
-            walking->visited++;
-        } else {
-            note_idle(walking, process, rank, file);
-        }
-        release_process(process);
+    const char *problem = NULL;
+    const struct process *process = is_selected(walking->walk, path)
+                                        ? analyse_trace(path, &walking->walk->loading, &problem)
+                                        : NULL;
+    if (problem) {
+        omit(walking,
+             lasting_omission((struct omission){NULL, UNREADABLE, path, BECAUSE(OTHER, problem)}));
+    } else if (process && (even_if_idle || tried_to_use_cuda(process))) {
+        state_of(walking, process->rank)->visited = true;
+        walking->visit(process, walking->data);
+        walking->visited++;
+    } else if (process && process->untraced) {
+        note_untraced(walking, process);
+    } else if (process) {
+        note_idle(walking, process);
     }
     pool_release(mark);
 }
 
-size_t walk_run(struct walk *walk, void (*visit)(struct process *process, void *data), void *data)
+size_t walk_run(struct walk *walk, void (*visit)(const struct process *process, void *data),
+                void *data)
 {
-    struct walking walking = {walk, visit, data, 0, json_object(), json_object()};
-    const char *rank;
-    json_t *value;
-    release_walk(walk);
-    walk->skipped = json_array();
-    walk->untraced = json_array();
-    walk->unfinished = json_array();
-    for (size_t file = 0; file < walk->run.files.count; file++) {
-        take_file(&walking, file, false);
+    const text_list *files = &walk->run.files;
+    struct walking walking = {walk,
+                              visit,
+                              data,
+                              .last = &walk->omissions,
+                              .rank_places = json_object(),
+                              .ranks = pool_alloc(2 * files->count * sizeof(struct rank_state))};
+    walk->omissions = NULL;
+    for (size_t i = 0; i < files->count; i++) {
+        take_file(&walking, files->items[i], false);
         if (walk->progress)
-            walk->progress(file + 1, walk->run.files.count);
+            walk->progress(i + 1, files->count);
     }
-    // Where CUDA was seen beyond a gateway, the preload got through.
-    json_object_foreach(walking.gateways, rank, value)
-        if (*rank == '-' ? !walking.visited : !json_is_true(json_object_get(walking.ranks, rank)))
-            json_array_append(walk->untraced, value);
-    json_object_foreach(walking.ranks, rank, value)
-        if (json_is_integer(value) && (*rank != '-' || json_object_size(walking.ranks) == 1))
-            take_file(&walking, json_integer_value(value), true);
-    json_decref(walking.ranks);
-    json_decref(walking.gateways);
+    const struct rank_state *end = walking.ranks + walking.rank_count;
+    size_t ranks_with_traces = 0;
+    for (const struct rank_state *rank = walking.ranks; rank < end; rank++) {
+        // Where CUDA was seen beyond a gateway, the preload got through.
+        if (rank->gateway && (rank->rank == UNKNOWN ? !walking.visited : !rank->visited))
+            omit(&walking, rank->gateway);
+        ranks_with_traces += rank->visited || rank->stand_in;
+    }
+    for (const struct rank_state *rank = walking.ranks; rank < end; rank++)
+        if (!rank->visited && rank->stand_in && (rank->rank != UNKNOWN || ranks_with_traces == 1))
+            take_file(&walking, rank->stand_in, true);
+    json_decref(walking.rank_places);
     return walking.visited;
 }
 
-void release_walk(struct walk *walk)
+bool has_omission(const struct walk *walk, enum omission_kind kind)
 {
-    json_decref(walk->skipped);
-    json_decref(walk->untraced);
-    json_decref(walk->unfinished);
-    walk->skipped = walk->untraced = walk->unfinished = NULL;
+    each_omission(omission, walk, kind)
+        return true;
+    return false;
 }

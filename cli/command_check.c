@@ -2,15 +2,16 @@
 #include <sys/wait.h>
 
 #include "analysis/driver_state.h"
-#include "cli/checking.h"
 #include "cli/commands.h"
 #include "cli/install.h"
 #include "cli/machine.h"
 #include "cli/recording.h"
-#include "cli/terminal.h"
-#include "trace/settings.h"
+#include "common/settings.h"
+#include "report/layout/terminal.h"
+#include "report/views/verdicts.h"
+#include "report/words/units.h"
 
-// Not "all": a trace of more launches than this takes gigabytes to read.
+// Not "all": each million launches make a trace of some 300 MB.
 #define LONG_WINDOW "1000000"
 
 static const char help[] =
@@ -58,14 +59,16 @@ static void add_rules(rule_set *rules, enum rule_kind kind, const char *option)
     size_t before = rules->count;
     for (char *rest = copy(optarg), *name;
          (name = strtok_r(rest, ", ", &rest)) || rules->count == before;) {
-        text_list ids = finding_ids();
-        rule.finding = finding_kind_named(name ?: "");
-        if (!rule.finding.id)
+        text_list ids = {0};
+        for (enum finding_kind known = 0; known < FINDING_KIND_COUNT; known++)
+            APPEND(ids, finding_type(known).id);
+        rule.denied = finding_named(name ?: "");
+        if (rule.denied == FINDING_KIND_COUNT)
             quit(EXIT_TROUBLE, "there is no finding '%s'%s", name ?: "",
                  *suggestion(name ?: "", &ids)
                      ? suggestion(name, &ids)
                      : format("; there are %s", join_some(&ids, SIZE_MAX)));
-        rule.text = join(option, " ", rule.finding.id);
+        rule.text = join(option, " ", finding_type(rule.denied).id);
         *APPEND(*rules, NEW(struct rule)) = rule;
     }
 }
@@ -81,6 +84,14 @@ static bool supply_stand_in(void)
     complain(
         "there is no NVIDIA driver here, so a stand-in records cuInit and returns 100 (no GPU)");
     return true;
+}
+
+static int check_run(struct walk *walk, const rule_set *rules, const struct check_setting *setting)
+{
+    json_t *document = new_document();
+    int status = add_verdicts(document, walk, rules, setting);
+    print_document(document);
+    return status;
 }
 
 static int check_command(const rule_set *rules, const struct reading *reading,

@@ -1,11 +1,15 @@
 #include <sys/stat.h>
 
+#include "analysis/baseline.h"
 #include "analysis/diff.h"
 #include "analysis/job_summary.h"
 #include "cli/commands.h"
-#include "cli/render.h"
-#include "cli/terminal.h"
-#include "trace/format.h"
+#include "common/format.h"
+#include "report/layout/terminal.h"
+#include "report/page_report.h"
+#include "report/views/diff.h"
+#include "report/words/changes.h"
+#include "report/words/jobs.h"
 
 static const char help[] =
     "Usage: ctxtrace diff OLD NEW [OPTION]...\n"
@@ -34,7 +38,7 @@ static struct side read_side(const struct reading *reading, char *path)
     if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !ends_with(path, TRACE_SUFFIX)) {
         const char *problem;
         side.baseline = read_json_file(path, &problem);
-        if (problem || (problem = check_baseline(side.baseline)))
+        if (problem || (problem = accept_baseline(side.baseline)))
             quit(EXIT_TROUBLE, "%s: %s", path, problem);
         return side;
     }
@@ -68,11 +72,12 @@ static int apply_gate(const json_t *diff)
                  *unknown = json_object_get(diff, "unknown");
     bool failed = !json_array_size(conditions) && json_array_size(increases);
     const json_t *reasons = json_array_size(conditions) ? conditions : failed ? increases : unknown;
-    each_element(reason, reasons) complain("%s: %s",
-                                           failed                  ? "failed"
-                                           : reasons == conditions ? "the runs are not comparable"
-                                                                   : "cannot tell",
-                                           json_string_value(reason));
+    each_element(reason, reasons)
+        complain("%s: %s",
+                 failed                  ? "failed"
+                 : reasons == conditions ? "the runs are not comparable"
+                                         : "cannot tell",
+                 json_string_value(reason));
     return failed ? 1 : json_array_size(reasons) ? EXIT_TROUBLE : 0;
 }
 
@@ -96,7 +101,7 @@ int command_diff(int argc, char **argv)
 
     struct side old = read_side(&reading, argv[optind]),
                 new = read_side(&reading, argv[optind + 1]);
-    json_t *diff = diff_baselines(old.baseline, new.baseline);
+    json_t *diff = worded_diff(diff_baselines(old.baseline, new.baseline));
     json_object_update_new(
         diff, JSON_OBJECT({"old", json_text(argv[optind])}, {"new", json_text(argv[optind + 1])},
                           {"times", json_array_size(json_object_get(diff, "not_comparable"))
@@ -104,14 +109,16 @@ int command_diff(int argc, char **argv)
                                         : times_json(&old, &new)}));
     if (html) {
         FILE *page = create_output(html);
-        render_html_diff(diff, page);
+        write_diff_page(diff, page);
         close_output(page, html);
     }
     if (json) {
         write_json(json_incref(diff), stdout);
         putchar('\n');
     } else if (!html) {
-        render_diff(diff);
+        json_t *document = new_document();
+        add_diff(document, diff);
+        print_document(document);
     }
     int status = gate ? apply_gate(diff) : 0;
     json_decref(diff);

@@ -7,18 +7,18 @@
 #include <unistd.h>
 
 #include "analysis/driver_state.h"
-#include "analysis/findings.h"
 #include "analysis/libraries.h"
-#include "analysis/status.h"
 #include "cli/commands.h"
 #include "cli/install.h"
 #include "cli/machine.h"
 #include "cli/recording.h"
-#include "cli/terminal.h"
-#include "observer/protocol.h"
-#include "trace/results.h"
-#include "trace/settings.h"
-#include "util/units.h"
+#include "common/results.h"
+#include "common/settings.h"
+#include "findings/detectors.h"
+#include "report/layout/terminal.h"
+#include "report/words/findings.h"
+#include "report/words/process.h"
+#include "report/words/units.h"
 
 enum { PATIENCE_SECONDS = 120 };
 
@@ -45,15 +45,19 @@ static int start_cuda(void)
 
 static bool passed(const char *topic, const char *detail)
 {
-    styled(GREEN, "ok  %s: %s", topic, detail);
+    json_t *document = new_document();
+    styled(document, GREEN, "ok  %s: %s", topic, detail);
+    print_document(document);
     return true;
 }
 
 static bool failed(const char *topic, const char *detail, const char *fix)
 {
-    styled(YELLOW, "no  %s: %s", topic, detail);
+    json_t *document = new_document();
+    styled(document, YELLOW, "no  %s: %s", topic, detail);
     if (fix)
-        line("    Fix: %s", fix);
+        line(document, "    Fix: %s", fix);
+    print_document(document);
     return false;
 }
 
@@ -65,21 +69,22 @@ static const char *untimely_end(const struct process *process)
     return process->signal == SIGALRM
                ? format("%s did not return in %d s", calls.count ? FIRST(calls)->name : "it",
                         PATIENCE_SECONDS)
-               : format("the trial was %s", state_text(process));
+               : format("the trial was %s", state_text(standing_of(process)));
 }
 
-static bool judge_driver(struct process *process)
+static bool judge_driver(const struct process *process)
 {
     const struct library *driver = driver_library(process);
-    struct findings findings = find_findings(process);
-    const struct finding *first = FIRST(findings.list);
+    finding_list findings = find_findings(process);
+    const struct finding *first = FIRST(findings);
     if (untimely_end(process))
         return failed("driver", untimely_end(process),
                       "See whether nvidia-smi answers, and look for NVRM lines in dmesg.");
-    if (first && same_text(first->severity, "error"))
+    if (first && finding_type(first->kind).severity == ERROR)
         return failed("driver",
-                      driver ? first->message : "there is no libcuda.so.1 on the library path",
-                      first->fix);
+                      driver ? word_finding(process, first).message
+                             : "there is no libcuda.so.1 on the library path",
+                      word_finding(process, first).fix);
     if (!driver || !process->init)
         return failed("driver",
                       format("%s has no cuInit", driver ? driver->file.path : "libcuda.so.1"),
@@ -103,65 +108,68 @@ static bool judge_gpu(const struct process *process)
         "See whether nvidia-smi shows the GPU, and if it is full or in exclusive mode.");
 }
 
-// The shim gives each reason in words.
-static const char *fix_for(const char *reason, const char *otherwise)
+static const char *fix_for(struct reason reason, const char *otherwise)
 {
-    static const struct {
-        const char *words, *fix;
-    } fixes[] = {
-        {"another", "Run with no other profiler or debugger."},
-        {"profiler", "Run with no other profiler or debugger."},
-        {"MPS", "Run outside MPS."},
-        {"built without", "Install cuda-gdb 13, which has that header, and build ctxtrace again."},
-        {"libcudadebugger", "Install it with the driver, or pass it into the container."},
-        {"driver for CUDA", "Upgrade the driver. Internal launches are counted without it."},
-    };
-    for (size_t i = 0; i < COUNT_OF(fixes); i++)
-        if (strstr(reason, fixes[i].words))
-            return fixes[i].fix;
-    return otherwise;
+    switch (reason.id) {
+    case REASON_OTHER_TOOL:
+    case REASON_CUPTI_HELD:
+        return "Run with no other profiler or debugger.";
+    case REASON_UNDER_MPS:
+        return "Run outside MPS.";
+    case REASON_NO_OBSERVER:
+        return "Install cuda-gdb 13, which has that header, and build ctxtrace again.";
+    case REASON_NO_DEBUGGER_LIBRARY:
+        return "Install it with the driver, or pass it into the container.";
+    case REASON_OLD_DEBUGGER_API:
+        return "Upgrade the driver. Internal launches are counted without it.";
+    default:
+        return otherwise;
+    }
 }
 
-static void judge(const char *topic, bool works, const char *detail, const char *usual_fix)
+static void judge(const char *topic, bool works, struct reason why, const char *usual_fix)
 {
     if (works)
-        passed(topic, detail);
+        passed(topic, reason_text(why));
     else
-        failed(topic, detail, fix_for(detail, usual_fix));
+        failed(topic, reason_text(why), fix_for(why, usual_fix));
 }
 
-static void judge_default_mode(struct process *process, void *has_gpu)
+static void judge_default_mode(const struct process *process, void *has_gpu)
 {
     passed("preload", shim_path(EXIT_TROUBLE));
     if (!judge_driver(process) || !judge_gpu(process))
         return;
     *(bool *)has_gpu = true;
     const struct context *context = FIRST(process->contexts);
-    const struct source *cupti = source_named(process, "cupti"),
-                        *marker = source_named(process, "marker");
-    const char *counting = process->launches.inexact ?: "the marker read the grid counter";
+    const struct source_record *cupti = source_named(process, SOURCE_CUPTI),
+                               *marker = source_named(process, SOURCE_MARKER);
+    struct reason counting = process->launches.doubt.id
+                                 ? process->launches.doubt
+                                 : BECAUSE(OTHER, "the marker read the grid counter");
     judge("counting internal launches", context->internal_launches != UNKNOWN,
-          marker ? marker->detail : counting, "Build ctxtrace with a toolkit that knows this GPU.");
-    judge("CUPTI", cupti && cupti->working, cupti ? cupti->detail : "not started",
+          marker ? marker->why : counting, "Build ctxtrace with a toolkit that knows this GPU.");
+    judge("CUPTI", cupti && cupti->working, cupti ? cupti->why : BECAUSE(OTHER, "not started"),
           "Set CUDA_HOME to a toolkit, or pip install nvidia-cuda-cupti and put its lib folder on "
           "LD_LIBRARY_PATH.");
     judge("GPU memory and time ledger", context->memory != UNKNOWN,
-          context->memory != UNKNOWN ? "the driver's requests can be read"
-                                     : "ctxtrace cannot read this driver's requests",
+          BECAUSE(OTHER, context->memory != UNKNOWN
+                             ? "the driver's requests can be read"
+                             : "ctxtrace cannot read this driver's requests"),
           "Upgrade ctxtrace. Until then the memory is shown as unknown.");
 }
 
-static void judge_names(struct process *process, void *unused)
+static void judge_names(const struct process *process, void *unused)
 {
     (void)unused;
     const char *topic = "Debugger API (--names)", *library = "libcudadebugger.so.1",
                *fix = "It needs a CUDA 13 driver, no MPS, and no other debugger or profiler.";
-    const struct source *names = source_named(process, "names");
-    each(loaded, process->libraries)
+    const struct source_record *names = source_named(process, SOURCE_OBSERVER);
+    each(loaded, process->program.libraries)
         if (starts_with(library_name(loaded), "libcudadebugger"))
             library = loaded->file.path;
     if (names && !names->working)
-        judge(topic, false, names->detail, fix);
+        judge(topic, false, names->why, fix);
     else if (untimely_end(process))
         failed(topic, untimely_end(process), fix);
     else if (!names || !process->contexts.count || process->names_end != UNKNOWN)
@@ -176,7 +184,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-static void try_mode(const char *names, void (*visit)(struct process *process, void *data),
+static void try_mode(const char *names, void (*visit)(const struct process *process, void *data),
                      void *data)
 {
     char *output = format("%s/ctxtrace-doctor-XXXXXX", getenv("TMPDIR") ?: "/tmp");
@@ -208,10 +216,13 @@ int command_doctor(int argc, char **argv)
     bool has_gpu = false;
     unsetenv(ENV_WINDOW);
     try_mode("0", judge_default_mode, &has_gpu);
-    if (has_gpu)
+    if (has_gpu) {
         try_mode("1", judge_names, NULL);
-    else
-        line("Without a GPU, CUPTI and the Debugger API cannot be tried. Host libraries are still "
-             "recorded, and report, diff and check --no-init work.");
-    return !has_gpu;
+        return 0;
+    }
+    json_t *document = new_document();
+    line(document, "Without a GPU, CUPTI and the Debugger API cannot be tried. Host libraries are "
+                   "still recorded, and report, diff and check --no-init work.");
+    print_document(document);
+    return 1;
 }

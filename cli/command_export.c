@@ -1,9 +1,9 @@
 #include <strings.h>
 
-#include "analysis/job_summary.h"
+#include "analysis/baseline.h"
 #include "cli/commands.h"
-#include "cli/render.h"
-#include "cli/terminal.h"
+#include "report/layout/perfetto.h"
+#include "report/layout/terminal.h"
 
 static const char help[] = "Usage: ctxtrace export --format FORMAT [DIR]... [OPTION]...\n"
                            "Write the run in DIR (default: ctxtrace-out) to stdout.\n"
@@ -18,7 +18,7 @@ static const char help[] = "Usage: ctxtrace export --format FORMAT [DIR]... [OPT
                            "  ctxtrace export --format perfetto out > timeline.json\n"
                            "  ctxtrace export --format baseline out > startup.json\n";
 
-static size_t render_baseline(struct walk *walk, FILE *out)
+static size_t write_baseline(struct walk *walk, FILE *out)
 {
     struct job job = gather_job(walk, NULL, NULL);
     size_t count = job.members.count;
@@ -53,7 +53,7 @@ int command_export(int argc, char **argv)
 
     struct walk walk = open_run(&reading, argv + optind, argc - optind);
     FILE *out = output ? create_output(output) : stdout;
-    complain_of_gaps(&walk, perfetto ? render_perfetto(&walk, out) : render_baseline(&walk, out));
+    complain_of_gaps(&walk, perfetto ? write_perfetto(&walk, out) : write_baseline(&walk, out));
     close_run(&walk);
     if (output)
         close_output(out, output);

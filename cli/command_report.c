@@ -1,6 +1,8 @@
 #include "cli/commands.h"
-#include "cli/render.h"
-#include "cli/terminal.h"
+#include "report/json_report.h"
+#include "report/layout/terminal.h"
+#include "report/page_report.h"
+#include "report/text_report.h"
 
 static const char help[] =
     "Usage: ctxtrace report [DIR]... [OPTION]...\n"
@@ -59,12 +61,13 @@ int command_report(int argc, char **argv)
     size_t shown = 0;
     if (html) {
         FILE *page = create_output(html);
-        shown = render_html_report(&walk, page);
+        shown = write_report_page(&walk, page);
         close_output(page, html);
     }
     if (json || views || !html)
-        shown = json ? render_json(&walk, stdout) : render_run(&walk, views ?: VIEW_SUMMARY);
-    bool found = shown || json_array_size(walk.untraced);
+        shown =
+            json ? write_json_report(&walk, stdout) : print_report(&walk, views ?: VIEW_SUMMARY);
+    bool found = shown || has_omission(&walk, UNTRACED);
     close_run(&walk);
     if (!found)
         quit(EXIT_TROUBLE, "%s has no readable trace%s", walk.run.folder,

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/recording.h"
-#include "cli/render.h"
-#include "cli/terminal.h"
-#include "trace/settings.h"
+#include "common/settings.h"
+#include "report/layout/terminal.h"
+#include "report/text_report.h"
 
 static const char help[] =
     "Usage: ctxtrace run [OPTION]... -- COMMAND [ARGUMENT]...\n"
@@ -28,7 +28,7 @@ static void report_on(struct recording *recording)
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     print_to(stderr);
     struct walk walk = open_run(&(struct reading)DEFAULT_READING, &folder, 1);
-    render_run(&walk, VIEW_SUMMARY);
+    print_report(&walk, VIEW_SUMMARY);
     close_run(&walk);
     print_command("To see it again:",
                   format("ctxtrace report %s", shell_quoted(near_path(folder))));

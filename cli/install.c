@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "cli/terminal.h"
-#include "symbols/binary.h"
-#include "trace/settings.h"
+#include "binary/binary.h"
+#include "common/settings.h"
+#include "report/layout/terminal.h"
 
 const char *installed_path(const char *relative_to_libdir)
 {

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/install.h"
-#include "cli/terminal.h"
+#include "report/layout/terminal.h"
 
 static const struct {
     const char *name, *summary;

@@ -2,10 +2,11 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "binary/depfile.h"
 #include "cli/commands.h"
-#include "cli/terminal.h"
-#include "symbols/depfile.h"
-#include "trace/settings.h"
+#include "common/settings.h"
+#include "report/layout/terminal.h"
+#include "report/words/process.h"
 
 static size_t edit_distance(const char *a, const char *b)
 {
@@ -117,10 +118,12 @@ struct walk open_run(const struct reading *reading, char *const *paths, size_t c
 
 void complain_of_gaps(const struct walk *walk, size_t processes)
 {
-    if (walk->run.note)
-        complain("%s", walk->run.note);
-    each_element(note, walk->skipped) complain("skipped %s", json_string_value(note));
-    each_element(note, walk->untraced) complain("%s", json_string_value(note));
+    if (choice_text(&walk->run))
+        complain("%s", choice_text(&walk->run));
+    each_omission(omission, walk, UNREADABLE)
+        complain("skipped %s", omission_text(omission));
+    each_omission(omission, walk, UNTRACED)
+        complain("%s", omission_text(omission));
     if (!processes)
         quit(EXIT_TROUBLE, "%s has no readable trace", walk->run.folder);
 }
@@ -128,7 +131,6 @@ void complain_of_gaps(const struct walk *walk, size_t processes)
 void close_run(struct walk *walk)
 {
     resolver_close(walk->loading.resolver);
-    release_walk(walk);
 }
 
 FILE *create_output(const char *path)

@@ -9,9 +9,10 @@
 #include <unistd.h>
 
 #include "cli/install.h"
-#include "cli/terminal.h"
-#include "trace/procfs.h"
-#include "trace/settings.h"
+#include "common/procfs.h"
+#include "common/records.h"
+#include "common/settings.h"
+#include "report/layout/terminal.h"
 
 void set_window(const struct recording *recording, const char *text)
 {
@@ -91,9 +92,7 @@ static const char *last_trace_of(const struct recording *recording, pid_t pid)
 static void note_signal(const char *trace, int signal)
 {
     struct buffer record = {0};
-    encode_begin(&record, RECORD_child_end, 0);
-    put_int(&record, "signal", signal);
-    encode_end(&record);
+    ENCODE(&record, child_end, 0, .signal = present(signal));
     struct buffer text = {0};
     FILE *file = read_whole_file(trace, &text) ? fopen(trace, "r+e") : NULL;
     if (file) { // in place of a line that the kill cut off, if there is one

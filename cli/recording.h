@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "trace/run_folder.h"
+#include "common/run_folder.h"
 
 // As env(1) uses them.
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };

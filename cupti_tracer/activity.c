@@ -2,24 +2,24 @@
 
 #include <sys/mman.h>
 
-#include "shim/counter.h"
-#include "shim/log.h"
-#include "shim/marker.h"
-#include "shim/record.h"
+#include "shim/base/log.h"
+#include "shim/count/counter.h"
+#include "shim/output/coverage.h"
+#include "shim/output/trace.h"
 
 // Newer versions of these records only add members, so the oldest in CUDA 12 reads them all.
 typedef CUpti_ActivityKernel9 kernel_record;
 typedef CUpti_ActivityMemcpy5 copy_record;
 typedef CUpti_ActivityMemset4 memset_record;
-typedef CUpti_ActivityJit jit_record;
+typedef CUpti_ActivityJit cupti_jit_record;
 
 // It holds a default window. Delivering records sooner has CUPTI's thread contend with the
 // launches.
 enum { HOST_BUFFER_BYTES = 256 << 10 };
 
-static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
-                                           CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_OVERHEAD};
+static const CUpti_ActivityKind window_kinds[] = {
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
+    CUPTI_ACTIVITY_KIND_OVERHEAD};
 
 // The default device buffers add 12 MiB and 7 ms to each context.
 static struct {
@@ -48,48 +48,34 @@ static bool is_ignored(uint32_t correlation)
     return false;
 }
 
-static struct buffer *begin_timed(enum record_kind kind, uint32_t correlation, uint64_t start,
-                                  uint64_t end)
-{
-    bool finished = start > clock_offset && end >= start;
-    struct buffer *out = record_begin(kind, finished ? start - clock_offset : now());
-    put_int(out, "correlation", correlation);
-    if (finished)
-        put_int(out, "ns", (int64_t)(end - start));
-    return out;
-}
+// An activity that had not finished has no times.
+#define HAS_FINISHED(activity) \
+    ((activity)->start > clock_offset && (activity)->end >= (activity)->start)
+#define RECORD_TIMED(kind, delivery, activity, ...)                                       \
+    WRITE_RECORD(kind, HAS_FINISHED(activity) ? (activity)->start - clock_offset : now(), \
+                 delivery, .correlation = (activity)->correlationId,                      \
+                 .ns = present(HAS_FINISHED(activity)                                     \
+                                   ? (int64_t)((activity)->end - (activity)->start)       \
+                                   : UNKNOWN),                                            \
+                 __VA_ARGS__)
 
 static void record_kernel(const kernel_record *kernel)
 {
     if (kernel->graphId || kernel->gridId <= 0 || same_text(kernel->name, MARKER_KERNEL))
         return;
     counter_note_grid_id(kernel->correlationId, kernel->gridId);
-    struct buffer *out =
-        begin_timed(RECORD_gpu_time, kernel->correlationId, kernel->start, kernel->end);
-    put_int(out, "grid_id", kernel->gridId);
-    record_end(BATCHED);
+    RECORD_TIMED(gpu_time, BATCHED, kernel, .grid_id = present(kernel->gridId));
 }
 
-static void record_transfer(uint32_t correlation, uint64_t start, uint64_t end, uint64_t bytes,
-                            bool on_device)
+static void record_jit(const cupti_jit_record *jit)
 {
-    struct buffer *out = begin_timed(RECORD_gpu_time, correlation, start, end);
-    put_int(out, "bytes", (int64_t)bytes);
-    put_flag(out, "on_device", on_device);
-    record_end(BATCHED);
-}
-
-static void record_jit(const jit_record *jit)
-{
-    const char *operation =
-        jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_COMPILE      ? "compile"
-        : jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD ? "cache_load"
-                                                                           : "cache_store";
-    struct buffer *out = begin_timed(RECORD_jit, jit->correlationId, jit->start, jit->end);
-    put_text(out, "operation", operation);
-    put_text(out, "cache_path", jit->cachePath);
-    record_end(BATCHED);
+    enum jit_operation operation = JIT_CACHE_STORE;
     if (jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_COMPILE)
+        operation = JIT_COMPILE;
+    if (jit->jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD)
+        operation = JIT_CACHE_LOAD;
+    RECORD_TIMED(jit, BATCHED, jit, .operation = operation, .cache_path = jit->cachePath);
+    if (operation == JIT_COMPILE)
         log_line("the driver compiled PTX for %.1f ms", in_milliseconds(jit->end - jit->start));
 }
 
@@ -104,10 +90,7 @@ static void record_overhead(const CUpti_ActivityOverhead2 *overhead)
     } else if ((module ||
                 overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING) &&
                !is_ignored(overhead->correlationId)) {
-        put_flag(
-            begin_timed(RECORD_lazy_load, overhead->correlationId, overhead->start, overhead->end),
-            "module", module);
-        record_end(BATCHED);
+        RECORD_TIMED(lazy_load, BATCHED, overhead, .module = module);
     }
 }
 
@@ -118,10 +101,10 @@ static void record_activity(const CUpti_Activity *activity)
     if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         record_kernel((const void *)activity);
     else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY && !copy->graphId)
-        record_transfer(copy->correlationId, copy->start, copy->end, copy->bytes,
-                        copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
+        RECORD_TIMED(gpu_time, BATCHED, copy, .bytes = present((int64_t)copy->bytes),
+                     .with_host = copy->copyKind != CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
     else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET && !fill->graphId)
-        record_transfer(fill->correlationId, fill->start, fill->end, fill->bytes, true);
+        RECORD_TIMED(gpu_time, BATCHED, fill, .bytes = present((int64_t)fill->bytes));
     else if (activity->kind == CUPTI_ACTIVITY_KIND_JIT)
         record_jit((const void *)activity);
     else if (activity->kind == CUPTI_ACTIVITY_KIND_OVERHEAD)
@@ -141,8 +124,13 @@ static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_rec
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                                  size_t used)
 {
-    (void)context, (void)stream;
     KEEP_ERRNO;
+    size_t dropped = 0;
+    if (!stopped && !cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) && dropped)
+        end_coverage(EVIDENCE(GPU_TIMES) | EVIDENCE(JIT), BECAUSE(CUPTI_DROPPED));
+    // A reader joins these to calls that it has already seen.
+    if (!stopped)
+        trace_flush();
     for (CUpti_Activity *activity = NULL;
          !stopped && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS;)
         record_activity(activity);
@@ -164,16 +152,24 @@ CUptiResult activities_start(void)
     cupti.GetTimestamp(&clock_offset);
     clock_offset -= now();
     CUptiResult result = cupti.ActivityRegisterCallbacks(give_buffer, take_buffer);
-    result = result ?: cupti.ActivityEnable(kinds[0]);
-    for (size_t i = 1; !result && i < COUNT_OF(kinds); i++)
-        cupti.ActivityEnable(kinds[i]);
+    result = result ?: cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_JIT);
+    for (size_t i = 0; i < COUNT_OF(window_kinds); i++)
+        result = result ?: cupti.ActivityEnable(window_kinds[i]);
+    if (result != CUPTI_SUCCESS)
+        activities_stop();
     return result;
+}
+
+void activities_end_window(void)
+{
+    for (size_t i = 0; i < COUNT_OF(window_kinds); i++)
+        cupti.ActivityDisable(window_kinds[i]);
 }
 
 void activities_stop(void)
 {
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        cupti.ActivityDisable(kinds[i]);
+    activities_end_window();
+    cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_JIT);
 }
 
 void activities_hand_over(void)

@@ -4,6 +4,9 @@
 #include "cupti_tracer/library.h"
 
 CUptiResult activities_start(void);
+
+// JIT records go on after the window.
+void activities_end_window(void);
 void activities_stop(void);
 
 // Puts back the settings that were changed. Any later records are the program's.

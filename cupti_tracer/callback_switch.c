@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "shim/shim.h"
+#include "shim/base/base.h"
 
 // A thread that has made this many calls in a row is unlikely to be joined in the next microsecond.
 enum { CALLS_ALONE = 32 };
@@ -24,7 +24,7 @@ static void try_to_switch(void (*set)(bool on))
 
 void callback_switch_note(CUpti_ApiCallbackSite site)
 {
-    static __thread int depth __attribute__((tls_model("initial-exec")));
+    static THREAD_LOCAL int depth;
     if (site == CUPTI_API_ENTER && !depth++) {
         calls_inside++;
         for (uint64_t end = switching ? now() + MILLISECONDS(5) : 0; switching && now() < end;)

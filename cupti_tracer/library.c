@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "shim/driver.h"
-#include "shim/loader.h"
-#include "shim/objects.h"
+#include "shim/base/objects.h"
+#include "shim/cuda/driver.h"
+#include "shim/host/loader.h"
 
 enum { CUPTI_VERSION_OF_CUDA_12 = 18 };
 
@@ -33,14 +33,14 @@ bool has_unwatched_cupti(void)
 }
 
 // cuptiGetVersion cannot tell: it gives 18 for CUDA 11.8 and for 12.1.
-const char *why_cupti_is_left_alone(void)
+enum reason_id why_cupti_is_left_alone(void)
 {
     if (has_unwatched_cupti())
-        return "the program has a libcupti that ctxtrace does not know";
+        return REASON_UNKNOWN_CUPTI;
     const char *version = *version_of_loaded("libcupti") ? version_of_loaded("libcupti")
                                                          : version_of_loaded("libcudart");
     bool is_cuda_11 = *version ? starts_with(version, "11.") : driver_found_as_by_cuda_11;
-    return is_cuda_11 ? "the program uses CUDA 11, and must keep its own CUPTI" : NULL;
+    return is_cuda_11 ? REASON_CUDA_11 : REASON_NONE;
 }
 
 bool is_in_bound_cupti(const void *function)
@@ -97,7 +97,7 @@ static bool load_library(void)
     return false;
 }
 
-bool cupti_bind(char *detail, size_t size)
+bool cupti_bind(struct reason *outcome)
 {
     struct object library;
     bool programs_own = object_named("libcupti", &library);
@@ -106,7 +106,7 @@ bool cupti_bind(char *detail, size_t size)
     dlerror(); // a failed attempt is not the program's error
     loader_snapshot();
     if (!found) {
-        snprintf(detail, size, "no libcupti.so.12 or .13 was found: set CUDA_HOME");
+        *outcome = BECAUSE(NO_CUPTI);
         return false;
     }
     bool complete = true;
@@ -116,11 +116,11 @@ bool cupti_bind(char *detail, size_t size)
 #undef X
     if (!complete || cupti.GetVersion(&version) != CUPTI_SUCCESS ||
         version < CUPTI_VERSION_OF_CUDA_12) {
-        snprintf(detail, size, "%s is older than CUDA 12", library.path);
+        *outcome = BECAUSE(OLD_CUPTI, library.path);
         return false;
     }
     bound_library = library;
-    snprintf(detail, size, "%s, %s", library.path,
-             programs_own ? "the program's own" : "loaded by ctxtrace");
+    *outcome =
+        (struct reason){programs_own ? REASON_PROGRAMS_CUPTI : REASON_LOADED_CUPTI, library.path};
     return true;
 }

@@ -4,12 +4,15 @@
 #include <cupti.h>
 #include <stdbool.h>
 
+#include "common/reasons.h"
+
 // clang-format off
 #define CUPTI_FUNCTIONS(X) \
     X(GetVersion) X(GetTimestamp) X(GetResultString) X(GetCallbackName) X(Subscribe) \
     X(Unsubscribe) X(EnableDomain) X(EnableCallback) X(ActivityEnable) \
     X(ActivityDisable) X(ActivityGetAttribute) X(ActivitySetAttribute) \
-    X(ActivityRegisterCallbacks) X(ActivityFlushAll) X(ActivityGetNextRecord)
+    X(ActivityRegisterCallbacks) X(ActivityFlushAll) X(ActivityGetNextRecord) \
+    X(ActivityGetNumDroppedRecords)
 // clang-format on
 
 extern struct cupti_functions {
@@ -19,8 +22,8 @@ extern struct cupti_functions {
 } cupti;
 
 // Two copies of libcupti cannot both work in a process, even one after the other. So a program that
-// has, or may yet load, a copy that ctxtrace cannot use must keep it. Says why, or gives NULL.
-const char *why_cupti_is_left_alone(void);
+// has, or may yet load, a copy that ctxtrace cannot use must keep it.
+enum reason_id why_cupti_is_left_alone(void);
 
 // Whether the program has a copy whose calls bind past the shim.
 bool has_unwatched_cupti(void);
@@ -28,5 +31,5 @@ bool has_unwatched_cupti(void);
 // Whether that function is in the copy that was bound.
 bool is_in_bound_cupti(const void *function);
 
-// Uses the program's copy if it has one. `detail` gets the path, or the reason for failure.
-bool cupti_bind(char *detail, size_t size);
+// Uses the program's copy if it has one. `outcome` says which copy, or why there is none.
+bool cupti_bind(struct reason *outcome);

@@ -1,7 +1,7 @@
 #include "cupti_tracer/runtime_calls.h"
 
-#include "shim/describe.h"
-#include "shim/window.h"
+#include "shim/base/config.h"
+#include "shim/cuda/call_records.h"
 
 // The runtime's own structures name their members alike.
 #define GEOMETRY_OF(launch, shared_bytes)                                               \
@@ -53,8 +53,8 @@ void on_runtime_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
     self.runtime_failure_seen = true;
     struct refused_launch launch;
     bool refused = !self.launch_reached_driver &&
-                   read_geometry(id, data->functionParams, &launch.geometry) &&
-                   window_take_operation();
+                   read_geometry(id, data->functionParams, &launch.geometry) && window_is_open() &&
+                   window_operations++ < config()->window.operations;
     launch.kernel = refused ? data->symbolName : NULL;
     record_runtime_failure(data->functionName, result, refused ? &launch : NULL);
 }

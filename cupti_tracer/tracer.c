@@ -1,23 +1,29 @@
 #include "cupti_tracer/tracer.h"
 
-#include <limits.h>
-#include <stdio.h>
-
 #include "cupti_tracer/activity.h"
+#include "cupti_tracer/background_work.h"
 #include "cupti_tracer/callback_switch.h"
-#include "cupti_tracer/head_start.h"
 #include "cupti_tracer/runtime_calls.h"
-#include "shim/counter.h"
-#include "shim/images.h"
-#include "shim/log.h"
-#include "shim/record.h"
+#include "shim/base/config.h"
+#include "shim/base/log.h"
+#include "shim/count/counter.h"
+#include "shim/count/marker.h"
+#include "shim/cuda/call_records.h"
+#include "shim/cuda/images.h"
+#include "shim/output/coverage.h"
 
 static CUpti_SubscriberHandle subscriber;
-static _Atomic enum { UNUSED, SUBSCRIBED, RECORDING, STOPPED, DRAINED } state;
+static _Atomic enum {
+    UNUSED,
+    SUBSCRIBED, // cuInit has not yet returned
+    IN_WINDOW,
+    DRAINING, // the window's last records have not been delivered
+    PAST_WINDOW,
+} state;
 static _Atomic bool kernels_may_print;
 static CUptiResult subscription;
 static bool bound;
-static char detail[PATH_MAX];
+static struct reason binding;
 
 static void on_driver_call(const CUpti_CallbackData *data)
 {
@@ -36,25 +42,36 @@ static void on_driver_call(const CUpti_CallbackData *data)
     }
 }
 
+static void on_module_loaded(const CUpti_ResourceData *data)
+{
+    OWN_WORK;
+    const CUpti_ModuleResourceData *loaded = data->resourceDescriptor;
+    struct buffer zero_fills = {0};
+    struct module_description module =
+        describe_module(loaded->pCubin, loaded->cubinSize, &zero_fills);
+    record_module(self.call, module, zero_fills.data, zero_fills.failed ? 0 : zero_fills.length);
+    buffer_free(&zero_fills);
+    if (module.calls_driver)
+        kernels_may_print = true;
+}
+
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                  const void *data)
 {
     (void)unused;
     KEEP_ERRNO;
-    if (domain != CUPTI_CB_DOMAIN_RESOURCE && !shim_is_off)
-        callback_switch_note(((const CUpti_CallbackData *)data)->callbackSite);
-    if (state != RECORDING)
+    if (shim_is_off)
         return;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-        on_driver_call(data);
-    } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
-        on_runtime_call(id, data);
-    } else if (!self.own) {
-        const CUpti_ModuleResourceData *module =
-            ((const CUpti_ResourceData *)data)->resourceDescriptor;
-        if (record_module(module->pCubin, module->cubinSize).calls_driver)
-            kernels_may_print = true;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        if (source_sees_modules && !self.own)
+            on_module_loaded(data);
+        return;
     }
+    callback_switch_note(((const CUpti_CallbackData *)data)->callbackSite);
+    if (state == IN_WINDOW && domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        on_driver_call(data);
+    else if (state == IN_WINDOW)
+        on_runtime_call(id, data);
 }
 
 // The correlation ids of these calls tie activity records to them.
@@ -87,107 +104,96 @@ static void set_api_callbacks(bool on)
 
 static void subscribe(void)
 {
-    CUptiResult result = cupti.Subscribe(&subscriber, on_callback, NULL);
-    if (result == CUPTI_SUCCESS && (result = activities_start()) != CUPTI_SUCCESS)
-        cupti.Unsubscribe(subscriber);
-    subscription = result;
-    if (result != CUPTI_SUCCESS)
+    subscription = cupti.Subscribe(&subscriber, on_callback, NULL);
+    if (subscription != CUPTI_SUCCESS)
         return;
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                         CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    subscription = cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                        CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    subscription = subscription ?: activities_start();
+    if (subscription != CUPTI_SUCCESS) {
+        cupti.Unsubscribe(subscriber);
+        return;
+    }
     set_api_callbacks(true);
     state = SUBSCRIBED;
 }
 
-void cupti_prepare(void)
+static struct reason why_to_keep_out(struct reason obstacle)
 {
-    static bool tried;
-    if (tried)
-        return;
-    tried = true;
+    if (obstacle.id)
+        return obstacle;
+    if (!window_is_open() || !config()->window.operations)
+        return BECAUSE(NO_WINDOW);
+    return (struct reason){why_cupti_is_left_alone()};
+}
+
+// Subscribing takes milliseconds, which pass unnoticed while the driver starts.
+static bool prepare(struct reason obstacle)
+{
     OWN_WORK;
-    bound = cupti_bind(detail, sizeof detail);
+    bound = !why_to_keep_out(obstacle).id && cupti_bind(&binding);
     if (bound)
-        head_start_begin(subscribe);
-}
-
-void cupti_abandon(void)
-{
-    OWN_WORK;
-    head_start_end();
-    if (state == SUBSCRIBED) {
-        state = RECORDING;
-        cupti_hand_over(NULL);
-    }
-}
-
-enum cupti_outcome cupti_start(void)
-{
-    OWN_WORK;
-    head_start_end();
-    if (!bound && !cupti_bind(detail, sizeof detail)) {
-        record_source("cupti", false, detail);
-        return CUPTI_UNAVAILABLE;
-    }
-    if (state != SUBSCRIBED)
-        subscribe();
-    if (state != SUBSCRIBED) {
-        const char *name = "an unknown error";
-        bool held = subscription == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-        cupti.GetResultString(subscription, &name);
-        snprintf(detail, sizeof detail, "%s (%s)",
-                 held ? "another tool holds it" : "it would not start", name);
-        record_source("cupti", false, detail);
-        return held ? CUPTI_HELD_BY_OTHERS : CUPTI_UNAVAILABLE;
-    }
-    state = RECORDING;
-    record_source("cupti", true, detail);
-    return CUPTI_STARTED;
-}
-
-bool cupti_is_recording(void)
-{
-    return state == RECORDING;
-}
-
-bool cupti_flush_may_wait(void)
-{
-    return kernels_may_print && (state == RECORDING || state == STOPPED);
-}
-
-bool cupti_flush(enum flush flush, bool gpu_is_idle)
-{
-    if (state != RECORDING && state != STOPPED)
-        return true;
-    if (cupti_flush_may_wait() && !gpu_is_idle)
-        return false;
-    OWN_WORK;
-    cupti.ActivityFlushAll(flush == FLUSH_ALL ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-    if (state == STOPPED && flush == FLUSH_ALL)
-        state = DRAINED;
+        begin_background_work(subscribe);
     return true;
 }
 
-bool cupti_stop(void)
+// A flush waits for any queued kernel that can print, and holds up other threads' calls meanwhile
+// (measured with CUPTI 13.0). That ends with the last kernel record.
+static bool delivery_may_wait(void)
 {
-    if (state != RECORDING)
-        return false;
-    OWN_WORK;
-    state = STOPPED;
-    activities_stop();
-    cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
-    callback_switch_off_soon(set_api_callbacks);
-    return true;
+    return kernels_may_print && (state == IN_WINDOW || state == DRAINING);
 }
 
-void cupti_hand_over(const void *function)
+static void deliver(bool all)
 {
     if (state == UNUSED)
         return;
     OWN_WORK;
-    cupti_stop();
+    cupti.ActivityFlushAll(all ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+}
+
+static void end_window(void)
+{
+    if (state != IN_WINDOW)
+        return;
+    OWN_WORK;
+    state = DRAINING;
+    runtime_calls_are_reported = false;
+    activities_end_window();
+    callback_switch_off_soon(set_api_callbacks);
+}
+
+static bool finish_window(bool gpu_is_idle)
+{
+    if (state != DRAINING)
+        return true;
+    if (delivery_may_wait() && !gpu_is_idle)
+        return false;
+    deliver(true);
+    state = PAST_WINDOW;
+    return true;
+}
+
+static void stop(struct reason why)
+{
+    if (state == UNUSED)
+        return;
+    OWN_WORK;
+    if (atomic_exchange(&source_sees_modules, false))
+        end_coverage(EVIDENCE(MODULES) | EVIDENCE(JIT), why);
+    activities_stop();
+    cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
+}
+
+static void yield(struct reason why, const void *function)
+{
+    OWN_WORK;
+    end_background_work();
+    if (state == UNUSED)
+        return;
+    stop(why);
     // Even if it must wait: a buffer of ours that came back later would go to the program.
-    cupti_flush(FLUSH_ALL, true);
+    deliver(true);
     activities_hand_over();
     // Unsubscribing alone would leave the runtime calling into CUPTI, at 130 ns a launch.
     callback_switch_off_now(set_api_callbacks);
@@ -196,11 +202,66 @@ void cupti_hand_over(const void *function)
     if (function && !is_in_bound_cupti(function))
         warn("the program calls another libcupti than %s, and only one can work. Run with "
              "--window 0 to keep its profile.",
-             detail);
+             binding.detail);
 }
 
-void cupti_reset_in_child(void)
+static void abandon(void)
 {
-    head_start_reset_in_child();
+    yield(BECAUSE(NONE), NULL);
+}
+
+// Returns why it did not.
+static struct reason try_to_subscribe(void)
+{
+    end_background_work();
+    bound = bound || cupti_bind(&binding);
+    if (!bound)
+        return binding;
+    if (state != SUBSCRIBED)
+        subscribe();
+    if (state == SUBSCRIBED)
+        return BECAUSE(NONE);
+    if (subscription == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return BECAUSE(CUPTI_HELD);
+    const char *name = "an unknown error";
+    cupti.GetResultString(subscription, &name);
+    return BECAUSE(CUPTI_FAILED, name);
+}
+
+static void start(struct reason obstacle)
+{
+    struct reason failure = why_to_keep_out(obstacle);
+    if (!failure.id)
+        failure = try_to_subscribe();
+    record_source(SOURCE_CUPTI, !failure.id, failure.id ? failure : binding);
+    if (!failure.id) {
+        state = IN_WINDOW;
+        source_sees_modules = true;
+        runtime_calls_are_reported = true;
+        return;
+    }
+    abandon();
+    end_coverage(EVIDENCE_OF_CUPTI, failure);
+    if (failure.id == REASON_CUDA_11 || failure.id == REASON_UNKNOWN_CUPTI)
+        log_line("modules, JIT and GPU times are unknown: %s.", IN_WORDS(failure));
+    // A marker would appear in the other tool's records.
+    if (failure.id == REASON_CUPTI_HELD || has_unwatched_cupti())
+        markers_stop(failure);
+}
+
+const struct source cupti_source = {
+    .prepare = prepare,
+    .start = start,
+    .abandon = abandon,
+    .delivery_may_wait = delivery_may_wait,
+    .deliver = deliver,
+    .end_window = end_window,
+    .finish_window = finish_window,
+    .stop = stop,
+    .yield = yield,
+};
+
+ON(forked_child)
+{
     state = UNUSED;
 }

@@ -1,6 +1,6 @@
 # The findings are listed once, in their header.
 findings = []
-foreach line : fs.read('../analysis/findings.h').split('\n')
+foreach line : fs.read('../findings/finding.h').split('\n')
   if line.strip().startswith('X(')
     findings += line.split('(')[1].split(',')[0].replace('_', '-')
   endif

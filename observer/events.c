@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "common/cubin.h"
+#include "common/text.h"
 #include "observer/outbox.h"
-#include "trace/cubin.h"
-#include "trace/text.h"
 
 // One of the driver's own modules. Most are never used, so each is fetched on its first launch.
 struct system_module {
@@ -33,13 +33,13 @@ static void *fetch_cubin(const struct elfImageLoaded_st *loaded, CUDBGElfImageTy
 static void tell_module(const struct elfImageLoaded_st *loaded)
 {
     void *cubin = fetch_cubin(loaded, CUDBG_ELF_IMAGE_TYPE_NONRELOCATED);
-    struct buffer members = {0};
-    struct cubin_summary summary = put_cubin(&members, cubin ?: "", cubin ? loaded->size : 0);
-    if (summary.key != hash_bytes(MARKER_KERNEL, strlen(MARKER_KERNEL)))
-        outbox_add(&(struct message){TOLD_MODULE, .device = loaded->dev,
-                                     .launches_from_device = summary.launches_from_device},
-                   members.data, members.length);
-    buffer_free(&members);
+    struct buffer zero_fills = {0};
+    struct module_description module =
+        describe_module(cubin ?: "", cubin ? loaded->size : 0, &zero_fills);
+    if (module.record.key != hash_bytes(MARKER_KERNEL, strlen(MARKER_KERNEL)))
+        outbox_add(&(struct message){TOLD_MODULE, .device = loaded->dev, .module = module},
+                   zero_fills.data, zero_fills.length);
+    buffer_free(&zero_fills);
     free(cubin);
 }
 
@@ -89,8 +89,8 @@ static void tell_launch(const struct kernelReady_st *ready)
     outbox_add(
         &(struct message){TOLD_LAUNCH, .device = ready->dev, .tid = ready->tid,
                           .grid_id = ready->gridId,
-                          .grid = {ready->gridDim.x, ready->gridDim.y, ready->gridDim.z},
-                          .block = {ready->blockDim.x, ready->blockDim.y, ready->blockDim.z}},
+                          .grid = {true, ready->gridDim.x, ready->gridDim.y, ready->gridDim.z},
+                          .block = {true, ready->blockDim.x, ready->blockDim.y, ready->blockDim.z}},
         name, strlen(name));
 }
 

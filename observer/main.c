@@ -19,11 +19,10 @@
 static pid_t program;
 static int doorbell;
 
-static _Noreturn void give_up(const char *reason, unsigned code)
+static _Noreturn void give_up(struct reason why)
 {
-    char text[256];
-    snprintf(text, sizeof text, code ? "%s (Debugger API error %#x)" : "%s", reason, code);
-    outbox_add(&(struct message){TOLD_FAILURE}, text, strlen(text));
+    outbox_add(&(struct message){TOLD_FAILURE, .failure = why.id}, why.detail,
+               why.detail ? strlen(why.detail) : 0);
     outbox_send();
     _exit(1);
 }
@@ -48,7 +47,7 @@ static void *need(void *library, const char *name)
 {
     void *address = dlsym(library, name);
     if (!address)
-        give_up("this driver has no Debugger API", 0);
+        give_up(BECAUSE(NO_DEBUGGER_API));
     return address;
 }
 
@@ -57,13 +56,13 @@ static uint32_t connect_to_driver(const char *path)
     uint32_t major = 0, minor = 0, revision = 0;
     void *library = dlopen(path, RTLD_LAZY);
     if (!library)
-        give_up(dlerror(), 0);
+        give_up(BECAUSE(OTHER, dlerror()));
     __typeof__(&cudbgGetAPIVersion) get_version = need(library, "cudbgGetAPIVersion");
     __typeof__(&cudbgGetAPI) get_api = need(library, "cudbgGetAPI");
     if (!dlopen("libcudadebugger.so.1", RTLD_LAZY))
-        give_up("the driver's libcudadebugger.so.1 is not installed", 0);
+        give_up(BECAUSE(NO_DEBUGGER_LIBRARY));
     if (get_version(&major, &minor, &revision) != CUDBG_SUCCESS || major < 13)
-        give_up("it needs a driver for CUDA 13 or later", 0);
+        give_up(BECAUSE(OLD_DEBUGGER_API));
     if (revision >
         CUDBG_API_VERSION_REVISION) { // a newer driver serves the revision that we were built for
         major = CUDBG_API_VERSION_MAJOR;
@@ -76,7 +75,7 @@ static uint32_t connect_to_driver(const char *path)
     CUDBGResult result = get_api(major, minor, revision, &api);
     result = result ?: api->setNotifyNewEventCallback(ring, NULL);
     if (result != CUDBG_SUCCESS)
-        give_up("the driver refused a debugger", result);
+        give_up(BECAUSE(DEBUGGER_REFUSED, NUMBER_AS_DETAIL(result)));
     return revision;
 }
 
@@ -123,7 +122,7 @@ int main(int argc, char **argv)
         usleep(1000);
     result = result ?: api->setKernelLaunchNotificationMode(CUDBG_KNL_LAUNCH_NOTIFY_EVENT);
     if (result != CUDBG_SUCCESS)
-        give_up("the driver refused a debugger", result);
+        give_up(BECAUSE(DEBUGGER_REFUSED, NUMBER_AS_DETAIL(result)));
 
     for (struct request request = {ASK_EVENTS}; request.kind != ASK_DETACH;) {
         struct pollfd waiting[] = {{doorbell, POLLIN}, {OBSERVER_SOCKET, POLLIN}};

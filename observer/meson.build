@@ -9,7 +9,7 @@ has_observer = has_observer and cc.get_define('CUDBG_API_VERSION_MAJOR', depende
 
 if has_observer
   executable('observer', 'events.c', 'main.c', 'outbox.c', include_directories: root,
-    link_with: trace_core, dependencies: [debugger_header, system_dependencies],
+    link_with: common, dependencies: [debugger_header, system_dependencies],
     install: true, install_dir: libdir / 'ctxtrace')
 endif
 summary('Kernel names (--names)', has_observer, bool_yn: true)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "trace/encode.h"
+#include "common/buffer.h"
 
 static struct buffer waiting;
 
@@ -13,7 +13,9 @@ void outbox_add(const struct message *message, const char *text, size_t length)
     if (size > MAX_MESSAGE_BYTES)
         return;
     buffer_append(&waiting, &size, sizeof size);
-    buffer_append(&waiting, message, offsetof(struct message, text));
+    struct message head = *message;
+    head.length = length;
+    buffer_append(&waiting, &head, offsetof(struct message, text));
     buffer_append(&waiting, text, length);
     buffer_append(&waiting, "", 1);
 }

@@ -2,9 +2,8 @@
 // The observer speaks once at its start, and after that only when asked.
 #pragma once
 
-#include <stdint.h>
+#include "common/cubin.h"
 
-#define OBSERVER_FILE "ctxtrace/observer"
 #define OBSERVER_SOCKET 3
 #define OBSERVER_SESSION 1
 
@@ -20,9 +19,11 @@ struct message {
     uint32_t revision, capabilities; // READY: for the program's libcuda
     uint32_t device, tid;
     uint64_t grid_id;
-    unsigned grid[3], block[3];
-    uint32_t launches_from_device;
-    char text[]; // FAILURE: why. MODULE: the members of its record. LAUNCH: the kernel's name.
+    struct triple grid, block;
+    struct module_description module;
+    enum reason_id failure;
+    size_t length;
+    char text[]; // FAILURE: its detail. MODULE: its zero-fills. LAUNCH: the kernel's name.
 };
 
 #define MAX_MESSAGE_BYTES (128 << 10)

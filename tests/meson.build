@@ -1,17 +1,26 @@
 subdir('fake')
 
 driver_app = {'sources': files('programs/driver_app.c'), 'include_directories': root,
-              'dependencies': [cuda_headers, system_dependencies]}
-executable('driver_app', kwargs: driver_app, link_with: trace_core)
-executable('driver_app_linked', kwargs: driver_app, c_args: '-DLINKED', link_with: [trace_core, fake_driver])
+              'dependencies': [cuda_headers, system_dependencies,
+                               declare_dependency(link_with: fake_kernel_module)],
+              'override_options': ['b_asneeded=false']}
+executable('driver_app', kwargs: driver_app, link_with: common)
+executable('driver_app_linked', kwargs: driver_app, c_args: '-DLINKED', link_with: [common, fake_driver])
 
 executable('list_fatbins', 'programs/list_fatbins.c', include_directories: root,
-           link_with: [reading, trace_core], dependencies: reading_dependencies)
+           link_with: [reading, common], dependencies: reading_dependencies)
 shared_module('slow_writes', 'programs/slow_writes.c', name_prefix: '', dependencies: system_dependencies)
 
-foreach name : ['names', 'settings', 'text']
+executable('record_table', 'programs/record_table.c', include_directories: root, link_with: common)
+
+test('counter', executable('test_counter', 'unit/counter.c', '../shim/count/counter.c',
+  '../shim/base/arena.c', '../shim/base/clock.c', '../shim/base/locks.c', '../shim/base/self.c',
+  include_directories: root, link_with: common,
+  dependencies: [dependency('cmocka'), cuda_headers, system_dependencies]))
+
+foreach name : ['records', 'symbol_names', 'settings', 'text']
   test(name, executable('test_' + name, 'unit' / name + '.c',
-    include_directories: root, link_with: [reading, trace_core],
+    include_directories: root, link_with: [reading, common],
     dependencies: [dependency('cmocka'), reading_dependencies]))
 endforeach
 
@@ -21,6 +30,11 @@ if meson.is_cross_build()
 endif
 
 subdir('checked')
+
+test('program', executable('test_program', 'unit/program.c', include_directories: root,
+    link_with: [reading, common], dependencies: [dependency('cmocka'), reading_dependencies]),
+  env: {'PROGRAM': meson.project_build_root() / 'examples/nine_files_app',
+        'ARCHITECTURE': get_option('gpu_architecture')})
 
 foreach name, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
   executable('mpi_app_' + name, 'programs/mpi_app.c', override_options: ['optimization=0'],

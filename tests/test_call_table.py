@@ -44,12 +44,12 @@ def prototypes():
 
 
 def expand(file, *macros):
-    text = succeed("cpp", "-P", *macros, ROOT / "shim" / file)
+    text = succeed("cpp", "-P", *macros, ROOT / "shim/cuda" / file)
     return re.findall(r"ROW (.*?)\bEND\b", text, re.S)
 
 
 def rows():
-    found = expand("calls.def", "-DCALL(...)=ROW __VA_ARGS__, END", "-DLIBRARY_CALL(...)=")
+    found = expand("call_table.def", "-DCALL(...)=ROW __VA_ARGS__, END", "-DLIBRARY_CALL(...)=")
     return [row.split(", ")[:-1] for row in found]
 
 

@@ -96,7 +96,7 @@ def test_an_unknown_signature_is_passed_through_and_not_counted_as_internal(fake
     run = fake.steps("init context kernel launch_future launch")
     assert run.process["launches"]["internal"] is None
     assert run.process["launches"]["internal_at_least"] == 0
-    assert "Application launches may be missing" in run.text()
+    assert "Not known in full (application launches)" in run.text()
 
 
 def test_without_a_marker_the_count_is_unknown(fake):

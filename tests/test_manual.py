@@ -128,7 +128,7 @@ def test_the_manual_has_the_same_options_as_help(manual, command):
 
 
 def test_the_manual_has_each_variable_status_and_finding(manual):
-    variables = re.findall(r'"(CTXTRACE_\w+)"', (ROOT / "trace/settings.h").read_text())
+    variables = re.findall(r'"(CTXTRACE_\w+)"', (ROOT / "common/settings.h").read_text())
     assert set(re.findall(r"CTXTRACE_\w+", manual["ENVIRONMENT"])) == set(variables)
     statuses = re.findall(r"^ +(\d+) ", manual["EXIT STATUS"], re.MULTILINE)
     assert statuses == ["125", "126", "127", "0", "1", "2"]

@@ -1,6 +1,7 @@
 """The pages of report --html and diff --html, in Chromium."""
 
 import json
+import re
 
 import pytest
 from browsing import RECORDED_RUNS, browser, copy_of  # noqa: F401
@@ -85,7 +86,9 @@ def show(browser, tmp_path):  # noqa: F811
 def test_each_recorded_run_agrees_with_its_json(show, tmp_path, name):
     run = Run(copy_of(name, tmp_path))
     page, launches = show("report", run.folder), run.process["launches"]
-    assert page.tiles["internal launches"].lstrip("≥ ") == str(launches["internal_at_least"])
+    assert page.tiles["internal launches"].removeprefix("at least ") == str(
+        launches["internal_at_least"]
+    )
     assert page.tiles["application launches"] == str(launches["application"])
     assert set(page.tab.locator(".finding h2").all_inner_texts()) == set(run.findings)
     assert any(label.startswith("cuInit") for label in page.labels())
@@ -93,24 +96,31 @@ def test_each_recorded_run_agrees_with_its_json(show, tmp_path, name):
         assert slip not in page.text + "".join(page.labels())
 
 
+@pytest.mark.parametrize("name", sorted(RECORDED_RUNS))
+def test_the_page_says_all_that_the_terminal_does(show, tmp_path, name):
+    def letters(text):
+        return re.sub(r"[\s`!:]|(?<=^    )at ", "", text)
+
+    run = Run(copy_of(name, tmp_path))
+    page = letters(show("report", run.folder).text)
+    for view in [], ["--ledger"], ["--launches"], ["--headers"]:
+        lines = succeed(CTXTRACE, "report", run.folder, *view).splitlines()
+        assert [
+            line for line in lines if "more frame" not in line and letters(line) not in page
+        ] == []
+
+
 def test_the_nine_launches_are_named_and_explained(show, tmp_path):
     page = show("report", copy_of("nine-files-names", tmp_path))
     assert "CUDA started by cudaMalloc in main (app.cu:11)" in page.text
-    assert page.tab.locator(
-        "section:has(h2:text-is('Internal launches')) td"
-    ).all_inner_texts() == [
-        "9",
-        "memset32<<<(1,1,1),(512,1,1)>>>",
-        "cuDevicePrimaryCtxRetain",
-        "zero-fill of scratch (12 KiB), declared at scratch.hpp:6 (inferred)",
-    ]
-    assert "thread stacks (inferred)414 MiB" in page.text
+    assert "9 × memset32<<<(1,1,1),(512,1,1)>>>: zero-fill of scratch (12 KiB)" in page.text
+    assert re.search(r"414 MiB\d\d%thread stacks \(inferred\)", page.text)
     assert {"libraries", "main thread", "modules", "internal launches", "×9"} <= set(page.labels())
 
 
 def test_lazy_loading_says_what_it_spared(show, tmp_path):
     page = show("report", copy_of("nine-files-lazy", tmp_path))
-    assert "EAGER loading would add 9 internal launches (inferred)" in page.text
+    assert "9 launches under EAGER, inferred" in page.text
 
 
 def test_compilation_has_a_lane(show, tmp_path):
@@ -163,7 +173,9 @@ def test_names_stay_text(show, tmp_path):
 
 
 def test_unknown_is_not_zero(show, fake):
-    traced = fake.steps("init context", FAKE_NO_MARKER_IMAGE=1, FAKE_CUPTI_TAKEN=1)
+    traced = fake.steps(
+        "init context", FAKE_NO_MARKER_IMAGE=1, FAKE_CUPTI_TAKEN=1, FAKE_OTHER_LAYOUT=1
+    )
     page = show("report", traced.folder)
     assert page.tiles["internal launches"] == page.tiles["driver's GPU memory"] == "unknown"
     assert "another tool holds" in page.text
@@ -171,7 +183,7 @@ def test_unknown_is_not_zero(show, fake):
 
 def test_a_failed_start_opens_on_the_failure(show, fake):
     page = show("report", fake.steps("init", FAKE_INIT_RESULT=803).folder)
-    assert "CUDA failed to start" in page.text
+    assert "CUDA asked for by cuInit" in page.text
     assert page.tab.locator(".error h2").inner_text() == "init-failed"
     assert "(803)" in page.tab.locator(".picked").inner_text()
 
@@ -179,7 +191,7 @@ def test_a_failed_start_opens_on_the_failure(show, fake):
 def test_a_program_without_cuda(show, tmp_path):
     succeed(CTXTRACE, "run", "-o", tmp_path / "out", "true")
     page = show("report", tmp_path / "out")
-    assert "never called cuInit" in page.text
+    assert "CUDA was never started" in page.text
     assert page.tiles == {}
 
 
@@ -191,7 +203,7 @@ def test_a_hung_process_shows_where_it_waits(show, fake):
     finally:
         child.kill()
         child.communicate()
-    assert "cuInit had not returned" in page.text
+    assert "waiting in cuInit" in page.text
     assert page.tiles["in cuInit"] == "unknown"
 
 
@@ -256,7 +268,7 @@ def test_a_rank_without_a_time_is_marked(show, tmp_path):
 def test_4096_ranks_make_a_small_page_that_keeps_the_odd_one(show, tmp_path):
     write_job(tmp_path / "job", 4096, RECORDED / "one-malloc-lazy")
     page = show("report", tmp_path / "job")
-    assert "4096 processes on 512 hosts" in page.text
+    assert "4096 ranks on 512 hosts" in page.text
     (mark,) = page.marks_under_ranks()
     assert page.point_at_rank(mark["x"] + 5).startswith("rank 4095 ")
     assert len(page.painted("ranks", "boxes")) < 4096

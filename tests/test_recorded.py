@@ -165,7 +165,7 @@ def test_a_trace_that_went_through_an_editor(tmp_path, change):
     ("change", "cause"),
     [
         (lambda text: b"a shopping list\n", "does not start with a ctxtrace header"),
-        (lambda text: text.replace(b'"format":1', b'"format":2', 1), "upgrade ctxtrace"),
+        (lambda text: re.sub(rb'"format":\d+', b'"format":99', text), "upgrade ctxtrace"),
         (lambda text: text + b"x" * (17 << 20), "16 MiB"),
     ],
     ids=["no trace", "newer format", "long line"],

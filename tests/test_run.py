@@ -103,7 +103,7 @@ def test_traces_are_private_and_hold_no_secrets(fake):
     (file,) = traced.files
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert "hunter2" not in file.read_text()
-    assert traced.records("process")[0]["variables"]["CUDA_VISIBLE_DEVICES"] == "0"
+    assert "CUDA_VISIBLE_DEVICES=0" in traced.records("process")[0]["environment"]
 
 
 def test_quiet(fake):

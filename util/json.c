@@ -5,10 +5,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "trace/format.h"
-#include "trace/procfs.h"
+#include "common/format.h"
+#include "common/procfs.h"
 
-#define LARGEST_NUMBER (INT64_C(1) << 55)
 #define MAX_TEXT_FILE_MIB 256
 
 const char *text_of(const json_t *object, const char *key)
@@ -25,11 +24,6 @@ int64_t as_number(const json_t *value)
 int64_t number_of(const json_t *object, const char *key)
 {
     return as_number(json_object_get(object, key));
-}
-
-int64_t signed_number_of(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key)) % LARGEST_NUMBER;
 }
 
 uint64_t as_address(const json_t *value)
@@ -155,8 +149,7 @@ json_t *json_from_members(const struct json_member *members)
 
 void write_json(json_t *value, FILE *out)
 {
-    json_dumpf(value, out,
-               JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    json_dumpf(value, out, JSON_FOR_READING);
     json_decref(value);
 }
 

@@ -3,15 +3,16 @@
 
 #include <jansson.h>
 
-#include "trace/encode.h"
+#include "common/buffer.h"
 #include "util/pool.h"
+
+#define LARGEST_NUMBER (INT64_C(1) << 55)
 
 // Copied into the pool. NULL if absent.
 const char *text_of(const json_t *object, const char *key);
 
 // UNKNOWN if absent or negative. Capped, so that sums of many cannot overflow.
 int64_t number_of(const json_t *object, const char *key);
-int64_t signed_number_of(const json_t *object, const char *key); // 0 if absent
 int64_t as_number(const json_t *value);
 uint64_t address_of(const json_t *object, const char *key);
 uint64_t as_address(const json_t *value);
@@ -60,7 +61,20 @@ json_t *json_from_members(const struct json_member *members);
         item##_array;                                   \
     })
 
+// The same for each element of an array.
+#define JSON_MAP(element, array, value)                    \
+    ({                                                     \
+        json_t *element##_array = json_array();            \
+        each_element(element, array)                       \
+            json_array_append_new(element##_array, value); \
+        element##_array;                                   \
+    })
+
 json_t *texts_json(const text_list *texts);
 
-// Writes it in ASCII, which is safe on a terminal, and releases it.
+// ASCII is safe on a terminal.
+#define JSON_FOR_READING \
+    (JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12))
+
+// Writes it so, and releases it.
 void write_json(json_t *value, FILE *out);

@@ -1,3 +1,3 @@
-reading_sources += files(
-  'json.c', 'pool.c', 'units.c',
+reading_sources = files(
+  'json.c', 'pool.c', 'json_line.cpp',
 )

@@ -24,14 +24,31 @@ struct map_entry {
     char key[];
 };
 
+static struct obstack *begun(struct obstack *stack)
+{
+    if (!stack->chunk) {
+        obstack_exit_failure = EXIT_TROUBLE;
+        obstack_begin(stack, CHUNK_BYTES);
+    }
+    return stack;
+}
+
 static struct obstack *pool(void)
 {
     static struct obstack stack;
-    if (!stack.chunk) {
-        obstack_exit_failure = EXIT_TROUBLE;
-        obstack_begin(&stack, CHUNK_BYTES);
-    }
-    return &stack;
+    return begun(&stack);
+}
+
+void *lasting_alloc(size_t size)
+{
+    static struct obstack stack;
+    // NOLINTNEXTLINE(*NonNullParamChecker): obstack exits when memory runs out
+    return memset(obstack_alloc(begun(&stack), size), 0, size);
+}
+
+const char *lasting_copy(const char *text)
+{
+    return text ? memcpy(lasting_alloc(strlen(text) + 1), text, strlen(text)) : NULL;
 }
 
 void *pool_alloc(size_t size)
@@ -60,14 +77,20 @@ char *copy(const char *text)
     return text ? copy_span(text, strlen(text)) : NULL;
 }
 
+char *format_list(const char *pattern, va_list arguments)
+{
+    obstack_vprintf(pool(), pattern, arguments);
+    obstack_1grow(pool(), '\0');
+    return obstack_finish(pool());
+}
+
 char *format(const char *pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
-    obstack_vprintf(pool(), pattern, arguments);
+    char *text = format_list(pattern, arguments);
     va_end(arguments);
-    obstack_1grow(pool(), '\0');
-    return obstack_finish(pool());
+    return text;
 }
 
 const char *join(const char *list, const char *separator, const char *item)
@@ -107,7 +130,7 @@ void list_sort(void *items, size_t count, int (*compare)(const void *, const voi
         array[i] = ranked[i].item;
 }
 
-static void **map_place(struct map *map, const void *key, size_t length)
+void **map_bytes(struct map *map, const void *key, size_t length)
 {
     struct map_entry *entry;
     HASH_FIND(hh, map->entries, key, length, entry);
@@ -121,12 +144,12 @@ static void **map_place(struct map *map, const void *key, size_t length)
 
 void **map_text(struct map *map, const char *key)
 {
-    return map_place(map, key, strlen(key));
+    return map_bytes(map, key, strlen(key));
 }
 
 void **map_number(struct map *map, int64_t key)
 {
-    return map_place(map, &key, sizeof key);
+    return map_bytes(map, &key, sizeof key);
 }
 
 void add_once(text_list *list, const char *text)
@@ -138,10 +161,24 @@ void add_once(text_list *list, const char *text)
         APPEND(*list, text);
 }
 
-const char *join_some(const text_list *list, size_t most)
+void *find_bytes(const struct map *map, const void *key, size_t length)
 {
-    const char *joined = NULL;
-    for (size_t i = 0; i < list->count && i < most; i++)
-        joined = join(joined, ", ", list->items[i]);
-    return list->count > most ? format("%s and %zu more", joined, list->count - most) : joined;
+    struct map_entry *entry;
+    HASH_FIND(hh, map->entries, key, length, entry);
+    return entry ? entry->value : NULL;
+}
+
+void *find_number(const struct map *map, int64_t key)
+{
+    return find_bytes(map, &key, sizeof key);
+}
+
+const char *intern(struct map *texts, const char *text)
+{
+    if (!text)
+        return NULL;
+    void **place = map_text(texts, text);
+    if (!*place)
+        *place = copy(text);
+    return *place;
 }

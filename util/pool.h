@@ -2,24 +2,29 @@
 // at once, so that a job of thousands of ranks is read in the memory of one.
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "trace/text.h"
+#include "common/text.h"
 
 // The exit status for bad usage, unreadable input and missing evidence.
 #define EXIT_TROUBLE 2
-#define UNKNOWN INT64_C(-1)
 
 void *pool_alloc(size_t size); // zeroed
 void *pool_mark(void);
 void pool_release(void *mark);
 #define NEW(type) ((type *)pool_alloc(sizeof(type)))
 
+// For the little that outlives the process that it is about. It is never released.
+void *lasting_alloc(size_t size);
+const char *lasting_copy(const char *text);
+
 char *copy(const char *text); // NULL stays NULL
 char *copy_span(const char *text, size_t length);
 __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);
+char *format_list(const char *pattern, va_list arguments);
 
 // `list` and `item` with `separator` between them; `list` may be NULL.
 const char *join(const char *list, const char *separator, const char *item);
@@ -61,15 +66,16 @@ struct map {
 void **map_text(struct map *map, const char *key);
 void **map_number(struct map *map, int64_t key);
 
+void **map_bytes(struct map *map, const void *key, size_t length);
+
+// These add nothing to the map. NULL if it lacks the key.
+void *find_bytes(const struct map *map, const void *key, size_t length);
+void *find_number(const struct map *map, int64_t key);
+
+// One copy of each text, however often it is given. NULL stays NULL.
+const char *intern(struct map *texts, const char *text);
+
 typedef LIST(const char) text_list;
 
 // Appends `text` unless the list holds it already.
 void add_once(text_list *list, const char *text);
-
-// "a, b, c and 4 more"
-const char *join_some(const text_list *list, size_t most);
-
-static inline const char *plural(int64_t count, const char *one, const char *many)
-{
-    return format("%ld %s", count, count == 1 ? one : many);
-}

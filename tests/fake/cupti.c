@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <time.h>
 
-#include "trace/text.h"
+#include "common/text.h"
 
 enum { KERNEL_RECORDS = 1 }; // in cupti_is_on, where each callback domain has its bit too
 
@@ -212,6 +212,13 @@ CUptiResult cuptiGetVersion(uint32_t *version)
         return result;                  \
     }
 #define UNUSED __attribute__((unused))
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context UNUSED, uint32_t stream UNUSED,
+                                              size_t *dropped)
+{
+    *dropped = fake_setting("FAKE_DROPPED_RECORDS", 0);
+    return CUPTI_SUCCESS;
+}
 
 DOES_NOTHING(cuptiGetResultString, CUPTI_ERROR_INVALID_PARAMETER, CUptiResult a UNUSED,
              const char **b UNUSED)

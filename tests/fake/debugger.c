@@ -13,9 +13,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "trace/cubin.h"
-#include "trace/procfs.h"
-#include "trace/text.h"
+#include "common/cubin.h"
+#include "common/procfs.h"
+#include "common/text.h"
 
 // NOLINTBEGIN(readability-non-const-parameter)
 

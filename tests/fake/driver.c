@@ -9,9 +9,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "symbols/fatbin.h"
-#include "trace/cubin.h"
-#include "trace/text.h"
+#include "binary/fatbin.h"
+#include "common/cubin.h"
+#include "common/text.h"
+#include "tests/fake/kernel_module.h"
 
 #undef cuGetProcAddress
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
@@ -39,6 +40,7 @@ struct CUfunc_st {
     CUmodule module;
     const char *name;
     bool is_marker, spins, faults;
+    _Atomic bool needs_more_stack;
 };
 
 const struct fake_observer *_Atomic fake_observer;
@@ -78,6 +80,25 @@ static uint64_t take_id(int device, const char *kernel, bool internal)
     if (observer && kernel)
         observer->launched(kernel, id, device, internal);
     return id;
+}
+
+static uint32_t allocate_memory(uint32_t class, uint64_t mebibytes)
+{
+    static _Atomic uint32_t last_object;
+    struct allocate_request request = {.object = ++last_object,
+                                       .class = class,
+                                       .memory = &(struct memory_request){.size = mebibytes << 20}};
+    int error = errno;
+    ioctl(CONTROL_DEVICE, RM_ALLOC, &request);
+    errno = error;
+    return request.object;
+}
+
+static void free_memory(uint32_t object)
+{
+    int error = errno;
+    ioctl(CONTROL_DEVICE, RM_FREE, &(struct free_request){.object = object});
+    errno = error;
 }
 
 static CUstream stream_or_default(CUstream stream)
@@ -159,6 +180,25 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     (void)device;
     *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? GPU_ARCHITECTURE / 10
                                                                        : GPU_ARCHITECTURE % 10;
+    if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+        *value = 64;
+    if (attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)
+        *value = 2048;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
+{
+    (void)limit;
+    *value = 1024;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
+{
+    if (attribute != CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    *value = same_text(function->name, "deep") ? 8192 : 0;
     return CUDA_SUCCESS;
 }
 
@@ -170,6 +210,10 @@ static CUresult activate(CUcontext context, CUdevice device)
     if (!context->active) {
         context->device = device;
         context->active = true;
+        allocate_memory(VIDEO_MEMORY, 192);
+        allocate_memory(VIDEO_MEMORY, 64);
+        allocate_memory(SYSTEM_MEMORY, 4);
+        free_memory(allocate_memory(VIDEO_MEMORY, 8));
         usleep(1000 * fake_setting("FAKE_CONTEXT_MS", 0));
         for (int i = fake_setting("FAKE_CONTEXT_LAUNCHES", 0); i > 0; i--)
             take_id(device, "memset32", true);
@@ -406,8 +450,10 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *memory, unsign
 CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t size)
 {
     enter(__func__);
-    *memory = 0x1000;
-    return size >> 40 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+    if (size >> 40)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *memory = allocate_memory(VIDEO_MEMORY, (size + (2 << 20) - 1) / (2 << 20) * 2);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
@@ -459,6 +505,7 @@ static void load_once(CUmodule module)
     size_t size;
     unsigned char *content = module->loaded ? NULL : unpack(module->image, &size);
     if (content && cubin_open(&cubin, content, size)) {
+        allocate_memory(VIDEO_MEMORY, 2);
         if (observer)
             observer->loaded(content, size);
         for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);)
@@ -497,8 +544,12 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     *function = calloc(1, sizeof **function);
-    **function = (struct CUfunc_st){module, strdup(name), same_text(name, "ctxtrace_marker"),
-                                    same_text(name, "spin"), same_text(name, "fault")};
+    **function = (struct CUfunc_st){module,
+                                    strdup(name),
+                                    same_text(name, "ctxtrace_marker"),
+                                    same_text(name, "spin"),
+                                    same_text(name, "fault"),
+                                    same_text(name, "deep")};
     return CUDA_SUCCESS;
 }
 
@@ -537,6 +588,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         load_once(function->module);
     if (stream_or_default(stream)->capturing)
         return CUDA_SUCCESS;
+    if (function->needs_more_stack && atomic_exchange(&function->needs_more_stack, false))
+        allocate_memory(VIDEO_MEMORY, 1024);
     // Every argument is looked at, so that one lost on the way through the shim shows.
     bool refused = !grid_x || !grid_y || !grid_z || block_x * block_y * block_z > 1024 || shared ||
                    extra || !arguments;

@@ -8,12 +8,16 @@
 //   FAKE_HANG               a function that never returns
 //   FAKE_NO_MARKER_IMAGE    loading the marker fails
 //   FAKE_NO_PINNING         the caller's own memory cannot be pinned
+//   FAKE_OTHER_LAYOUT       the kernel module's requests cannot be read
+//   FAKE_DROPPED_RECORDS    how many records CUPTI says that it dropped
 //   FAKE_TRUTH              a file for the true counts, written at exit
 //   FAKE_LOSE_EVENTS        the debugger misses every second internal launch
 //   FAKE_DEBUGGER_MAJOR, FAKE_SUSPEND_HANGS
 //
 // A kernel named "spin" keeps the GPU busy until the next copy from the host, and so do host
-// functions and asynchronous frees. One named "fault" faults.
+// functions and asynchronous frees. One named "fault" faults, and "deep" has a large stack frame.
+//
+// A context takes 192 MiB for stacks and 64 MiB more, a module 2 MiB, and "deep" 1 GiB.
 #pragma once
 
 #include <stdatomic.h>

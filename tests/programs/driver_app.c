@@ -14,9 +14,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/procfs.h"
+#include "common/text.h"
 #include "tests/fake/fake.h"
-#include "trace/procfs.h"
-#include "trace/text.h"
 
 // clang-format off
 #define FUNCTIONS(X) \

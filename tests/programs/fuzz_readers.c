@@ -3,19 +3,32 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/baseline.h"
 #include "analysis/diff.h"
-#include "analysis/job_summary.h"
-#include "analysis/report_json.h"
-#include "analysis/timeline.h"
-#include "symbols/depfile.h"
-#include "symbols/image.h"
-#include "trace/cubin.h"
+#include "binary/depfile.h"
+#include "binary/image.h"
+#include "common/cubin.h"
+#include "report/findings_json.h"
+#include "report/job_json.h"
+#include "report/job_report.h"
+#include "report/process_json.h"
+#include "report/views/diff.h"
+#include "report/views/job.h"
+#include "report/views/ledgers.h"
+#include "report/views/lists.h"
+#include "report/views/summary.h"
+#include "report/views/timeline.h"
+#include "report/words/changes.h"
 
-static void analyse(struct process *process, const struct findings *findings, void *data)
+static void analyse(const struct process *process, const finding_list *findings, void *document)
 {
-    (void)findings, (void)data;
     json_decref(process_json(process));
-    make_timeline(process);
+    json_decref(findings_json(process, findings));
+    add_summary(document, process);
+    add_launches(document, process);
+    add_modules(document, process);
+    add_ledgers(document, process);
+    add_timeline(document, process);
 }
 
 static void fuzz_trace(const uint8_t *bytes, size_t size)
@@ -28,24 +41,26 @@ static void fuzz_trace(const uint8_t *bytes, size_t size)
     walk.loading =
         (struct load_options){resolver_open("/proc/self/none", &(struct resolver_options){0}),
                               size % 4 ? UNKNOWN : 150000000};
-    struct job job = gather_job(&walk, analyse, NULL);
-    json_t *baseline = make_baseline(&job), *diff = diff_baselines(baseline, baseline);
+    json_t *document = new_document();
+    struct job_report *report = gather_job_report(&walk, analyse, document);
+    add_job(document, report);
+    json_decref(document);
+    json_t *baseline = make_baseline(&report->job), *diff = diff_baselines(baseline, baseline);
     if (json_array_size(json_object_get(diff, "changes")) ||
         json_array_size(json_object_get(diff, "increases")))
         abort(); // a run never differs from itself
-    json_decref(job_json(&job));
+    json_decref(job_json(&report->job));
     json_decref(diff);
     json_decref(baseline);
-    release_job(&job);
+    release_job_report(report);
     resolver_close(walk.loading.resolver);
-    release_walk(&walk);
     close(fd);
 }
 
 static void fuzz_cubin(const uint8_t *bytes, size_t size)
 {
     struct buffer record = {0};
-    put_cubin(&record, bytes, size);
+    describe_module(bytes, size, &record);
     buffer_free(&record);
     json_decref(describe_image(bytes, size, 90, true));
 }
@@ -54,8 +69,12 @@ static void fuzz_baseline(const uint8_t *bytes, size_t size)
 {
     static json_t *previous;
     json_t *baseline = json_loadb((const char *)bytes, size, 0, NULL);
-    if (!check_baseline(baseline)) {
-        json_decref(diff_baselines(previous ?: baseline, baseline));
+    if (!accept_baseline(baseline)) {
+        json_t *document = new_document(),
+               *diff = worded_diff(diff_baselines(previous ?: baseline, baseline));
+        add_diff(document, diff);
+        json_decref(diff);
+        json_decref(document);
         previous = previous ?: json_incref(baseline);
     }
     json_decref(baseline);

@@ -1,11 +1,11 @@
-// Lists the entries of every fatbin in a binary, as symbols/fatbin.c reads them. It also unpacks
+// Lists the entries of every fatbin in a binary, as binary/fatbin.c reads them. It also unpacks
 // every sixteenth, and fails if that does not give what the entry claims to be.
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "symbols/binary.h"
-#include "symbols/fatbin.h"
-#include "trace/cubin.h"
+#include "binary/binary.h"
+#include "binary/fatbin.h"
+#include "common/cubin.h"
 
 static bool unpacks(const struct fatbin_entry *entry)
 {

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "trace/settings.h"
+#include "common/settings.h"
 
 static void assert_window(const char *text, uint64_t operations, uint64_t nanoseconds)
 {

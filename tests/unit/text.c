@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "trace/encode.h"
+#include "common/records.h"
+#include "report/words/units.h"
 #include "util/json.h"
-#include "util/units.h"
 
 // Mostly bytes that make, or nearly make, the characters that the escaping uses.
 static char *random_path(unsigned *seed)
@@ -25,9 +25,7 @@ TEST(any_path_is_read_back_as_written)
     for (unsigned seed = 1, round = 0; round < 100000; round++) {
         const char *path = random_path(&seed);
         out.length = 0;
-        encode_begin(&out, RECORD_library, 0);
-        put_text(&out, "path", path);
-        encode_end(&out);
+        ENCODE(&out, library, 0, .path = path);
         json_t *record = json_loadb(out.data, out.length, 0, NULL);
         assert_non_null(record);
         assert_string_equal(unescape_path(text_of(record, "path")), path);

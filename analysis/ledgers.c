@@ -1,0 +1,228 @@
+#include "analysis/ledgers.h"
+
+#include "analysis/driver_requests.h"
+
+static struct ledger_row *row_for(struct ledger *ledger, enum ledger_item item, int64_t number)
+{
+    each(row, ledger->rows)
+        if (row->item == item && row->number == number)
+            return row;
+    struct ledger_row *row = APPEND(ledger->rows, NEW(struct ledger_row));
+    *row = (struct ledger_row){item, number};
+    return row;
+}
+
+static struct ledger_row *add_to(struct ledger *ledger, enum ledger_item item, int64_t amount)
+{
+    struct ledger_row *row = row_for(ledger, item, 0);
+    row->amount += amount;
+    return row;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct ledger_row *)b)->amount, ((const struct ledger_row *)a)->amount);
+}
+
+static struct ledger balanced(struct ledger ledger, enum ledger_item remainder_item)
+{
+    int64_t remainder = ledger.total;
+    SORT(ledger.rows, largest_first);
+    each(row, ledger.rows)
+        remainder -= row->amount;
+    if (remainder > 0)
+        add_to(&ledger, remainder_item, remainder)->is_remainder = true;
+    return ledger;
+}
+
+struct ledger time_ledger(const struct call *call)
+{
+    struct ledger ledger = {call->ns};
+    if (call->ns == UNKNOWN || !call->work || !call->work->requests.count)
+        return ledger;
+    each(requests, call->work->requests) {
+        enum ledger_item item = purpose_of(requests->request, requests->class);
+        bool has_name = item != ITEM_unnamed_request && item != ITEM_unnamed_class;
+        struct ledger_row *row = row_for(&ledger, item, has_name ? 0 : requests->class ?: requests->request);
+        row->amount += requests->ns;
+        row->count += requests->count;
+    }
+    return balanced(ledger, ITEM_outside_requests);
+}
+
+// Measured: the allocation is the stack limit for each resident thread, and under 1 KiB more for
+// each.
+static bool holds_thread_stacks(const struct context *context, int64_t size)
+{
+    if (context->stack_limit <= 0 || context->resident_threads <= 0)
+        return false;
+    int64_t per_thread = size / context->resident_threads;
+    return per_thread >= context->stack_limit && per_thread < context->stack_limit + 1024;
+}
+
+struct ledger context_memory_ledger(const struct context *context)
+{
+    struct ledger ledger = {context->memory};
+    if (context->memory == UNKNOWN)
+        return ledger;
+    const struct driver_work *work = context->call->work ?: &(struct driver_work){0};
+    each(size, work->gpu_allocations) {
+        if (!ledger.rows.count && holds_thread_stacks(context, *size))
+            add_to(&ledger, ITEM_thread_stacks, *size)->inferred = true;
+    }
+    return balanced(ledger, ITEM_other_allocations);
+}
+
+bool reserved_stacks(const struct call *call)
+{
+    return call->class == CLASS_LAUNCH && call->gpu_bytes > 0 && call->local_bytes > 1024;
+}
+
+static bool is_live_at(const struct context *context, int64_t time)
+{
+    return context->call->time <= time &&
+           (context->destroyed == UNKNOWN || context->destroyed > time);
+}
+
+static struct ledger memory_at(const struct process *process, int64_t time)
+{
+    struct ledger ledger = {0};
+    int64_t oldest = INT64_MAX;
+    each(context, process->contexts) {
+        if (!is_live_at(context, time))
+            continue;
+        oldest = context->call->time < oldest ? context->call->time : oldest;
+        struct ledger parts = context_memory_ledger(context);
+        each(row, parts.rows)
+            if (!row->is_remainder)
+                add_to(&ledger, row->item, row->amount)->inferred = row->inferred;
+        ledger.total += context->memory;
+    }
+    each(call, process->calls) {
+        bool loads_code =
+            call->class == CLASS_LOAD || call->class == CLASS_USE || call->class == CLASS_LAUNCH;
+        bool sets_limit = same_text(call->name, "cuCtxSetLimit");
+        if ((!loads_code && !sets_limit) || !call->gpu_bytes || call->time < oldest ||
+            call->time > time)
+            continue;
+        enum ledger_item item = reserved_stacks(call) ? ITEM_larger_stacks : ITEM_modules;
+        add_to(&ledger, sets_limit ? ITEM_limits : item, call->gpu_bytes)->inferred = !sets_limit;
+        ledger.total += call->gpu_bytes;
+    }
+    return balanced(ledger, ITEM_other_allocations);
+}
+
+struct ledger driver_memory_ledger(const struct process *process)
+{
+    enum { MOST_TEARDOWNS = 64 };
+    each(context, process->contexts)
+        if (context->memory == UNKNOWN)
+            return (struct ledger){UNKNOWN};
+    struct ledger most = memory_at(process, INT64_MAX - 1);
+    size_t examined = 0;
+    each(context, process->contexts) {
+        struct ledger before = context->destroyed == UNKNOWN || examined++ > MOST_TEARDOWNS
+                                   ? most
+                                   : memory_at(process, context->destroyed - 1);
+        most = before.total > most.total ? before : most;
+    }
+    return most;
+}
+
+struct figure driver_memory(const struct process *process)
+{
+    int64_t total = driver_memory_ledger(process).total;
+    if (total == UNKNOWN)
+        return figure_of(UNKNOWN, BECAUSE(UNREADABLE_REQUEST));
+    return covered_figure(process, EVIDENCE(MEMORY), total);
+}
+
+int64_t program_memory(const struct process *process)
+{
+    bool known = process->contexts.count && FIRST(process->contexts)->memory != UNKNOWN;
+    return known && process->allocated_bytes >= 0 ? process->allocated_bytes : UNKNOWN;
+}
+
+// Where activities overlap, the time goes to the one listed first.
+enum activity { JIT, NVRTC, CHILD_COMPILER, CUDA_CALL, LOADING, ACTIVITY_COUNT };
+
+struct edge {
+    int64_t time;
+    enum activity activity;
+    int change;
+};
+
+typedef LIST(struct edge) edge_list;
+
+static void add_interval(edge_list *edges, enum activity activity, int64_t start, int64_t end)
+{
+    if (start < 0 || end <= start)
+        return;
+    *APPEND(*edges, NEW(struct edge)) = (struct edge){start, activity, 1};
+    *APPEND(*edges, NEW(struct edge)) = (struct edge){end, activity, -1};
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct edge *)a)->time, ((const struct edge *)b)->time);
+}
+
+static edge_list find_edges(const struct process *process, int64_t *end)
+{
+    edge_list edges = {0};
+    each(call, process->calls) {
+        if (call->late || call->ns == UNKNOWN)
+            continue;
+        add_interval(&edges, call->class == CLASS_COMPILE ? NVRTC : CUDA_CALL, call->time,
+                     call->time + call->ns);
+        *end = call->time + call->ns > *end ? call->time + call->ns : *end;
+    }
+    each(jit, process->jits)
+        add_interval(&edges, JIT, jit->time, jit->time + jit->ns);
+    each(child, process->children)
+        add_interval(&edges, CHILD_COMPILER, child->start, child->end);
+    add_interval(&edges, LOADING, 0, process->main_time);
+    each(request, process->requests)
+        add_interval(&edges, LOADING, request->time, request->end);
+    each(library, process->constructors)
+        add_interval(&edges, LOADING, library->mapping->constructor_start,
+                     library->mapping->constructor_start + library->mapping->constructor_total_ns);
+    SORT(edges, earliest_first);
+    return edges;
+}
+
+// Their times are gone, so how threads overlapped is not known. The busiest one stands for all.
+static void add_folded_calls(struct ledger *ledger, const struct folded_calls *folded)
+{
+    int64_t rest = ledger->total;
+    each(row, ledger->rows)
+        rest -= row->amount;
+    if (folded->count)
+        add_to(ledger, ITEM_cuda_calls,
+               folded->busiest_thread_ns < rest ? folded->busiest_thread_ns : rest)
+            ->inferred = true;
+}
+
+struct ledger cold_start_ledger(const struct process *process)
+{
+    static const enum ledger_item items[] = {ITEM_jit, ITEM_nvrtc, ITEM_child_compilers,
+                                             ITEM_cuda_calls, ITEM_libraries};
+    int64_t end = process->folded.last_end ?: UNKNOWN, open[ACTIVITY_COUNT] = {0},
+            time = process->forked_at == UNKNOWN ? 0 : process->forked_at;
+    edge_list edges = find_edges(process, &end);
+    struct ledger ledger = {since_start(process, end)};
+    if (ledger.total == UNKNOWN)
+        return ledger;
+    each(edge, edges) {
+        int64_t until = edge->time < end ? edge->time : end;
+        enum activity activity = 0;
+        while (activity < ACTIVITY_COUNT && !open[activity])
+            activity++;
+        if (until > time && activity < ACTIVITY_COUNT)
+            add_to(&ledger, items[activity], until - time);
+        time = until > time ? until : time;
+        open[edge->activity] += edge->change;
+    }
+    add_folded_calls(&ledger, &process->folded);
+    return balanced(ledger, ITEM_outside_cuda);
+}

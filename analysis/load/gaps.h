@@ -1,0 +1,9 @@
+// Turns `gap` records into internal launches. A gap waits until the calls in it have been read.
+#pragma once
+
+#include "analysis/load/loading.h"
+
+void queue_gap(struct loading *loading, const struct gap_record *record);
+
+// Takes those that have waited long enough, or all.
+void take_gaps(struct loading *loading, bool all);

@@ -1,0 +1,19 @@
+#include "findings/detectors.h"
+
+finding_list find_findings(const struct process *process)
+{
+    finding_list findings = {0};
+#define X(name, ...) find_##name(process, &findings);
+    PROCESS_FINDINGS(X)
+#undef X
+    return findings;
+}
+
+finding_list find_job_findings(const struct job *job)
+{
+    finding_list findings = {0};
+#define X(name, ...) find_##name(job, &findings);
+    JOB_FINDINGS(X)
+#undef X
+    return findings;
+}

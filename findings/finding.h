@@ -1,0 +1,124 @@
+// Faults and costs that a trace shows. Each has a detector, which is a file of its name, and words
+// in report/words/findings.c. docs/findings.md explains them.
+#pragma once
+
+#include "analysis/job.h"
+
+enum severity { ERROR, WARNING, NOTE };
+
+// What a run must have had for the absence of a finding to mean something.
+enum machine_need { ANY_MACHINE, A_DRIVER, A_GPU };
+
+// The id with _ for -, the severity, the machine, and the evidence that must be whole.
+#define PROCESS_FINDINGS(X)                                                     \
+    X(no_driver, ERROR, A_DRIVER, EVIDENCE(DRIVER_USE))                         \
+    X(stub_driver, ERROR, A_DRIVER, EVIDENCE(DRIVER_USE))                       \
+    X(init_failed, ERROR, A_DRIVER, EVIDENCE(DRIVER_USE))                       \
+    X(init_before_fork, ERROR, A_GPU, EVIDENCE(DRIVER_USE))                     \
+    X(launch_failed, ERROR, A_GPU, EVIDENCE(FAILED_CALLS) | EVIDENCE(LAUNCHES)) \
+    X(stalled, WARNING, A_GPU, EVIDENCE(GPU_TIMES))                             \
+    X(init_in_constructor, WARNING, ANY_MACHINE, EVIDENCE(DRIVER_USE))          \
+    X(env_set_too_late, WARNING, A_GPU, EVIDENCE(VARIABLES))                    \
+    X(library_shadowed, WARNING, ANY_MACHINE, EVIDENCE(LIBRARIES))              \
+    X(mixed_install, WARNING, ANY_MACHINE, EVIDENCE(LIBRARIES))                 \
+    X(jit, WARNING, A_GPU, EVIDENCE(JIT))                                       \
+    X(header_zero_fill, WARNING, A_GPU, EVIDENCE(MODULES))                      \
+    X(large_stack_frame, WARNING, A_GPU, EVIDENCE(MEMORY))                      \
+    X(unused_context, NOTE, A_GPU, EVIDENCE(CONTEXTS) | EVIDENCE(LAUNCHES))     \
+    X(empty_kernel, NOTE, A_GPU, EVIDENCE(LAUNCHES))
+
+#define JOB_FINDINGS(X)                                  \
+    X(stray_context, WARNING, A_GPU, EVIDENCE(CONTEXTS)) \
+    X(slow_rank, WARNING, A_GPU, EVIDENCE(DRIVER_USE))
+
+enum finding_kind {
+#define X(name, ...) FINDING_##name,
+    PROCESS_FINDINGS(X) JOB_FINDINGS(X)
+#undef X
+        FINDING_KIND_COUNT
+};
+
+struct finding_type {
+    const char *id;
+    enum severity severity;
+    enum machine_need machine;
+    unsigned evidence;
+};
+
+struct finding_type finding_type(enum finding_kind kind);
+
+// FINDING_KIND_COUNT if there is none. A name may have _ for -, and capitals.
+enum finding_kind finding_named(const char *name);
+
+enum init_failure {
+    DRIVER_TOO_OLD,
+    NO_FORWARD_COMPATIBILITY,
+    VERSIONS_DIFFER,
+    FABRIC_DOWN,
+    DEVICE_FILE_DENIED,
+    UVM_MISSING,
+    DEVICE_FILE_MISSING,
+    NONE_VISIBLE,
+    NO_KERNEL_MODULE,
+    NO_GPU_OFFERED,
+    BAD_STATE,
+};
+
+enum { MAX_BLOCK_THREADS = 1024 };
+
+enum refusal {
+    UNEXPLAINED_REFUSAL,
+    BLOCK_TOO_LARGE,
+    TOO_MANY_REGISTERS,
+    NO_THREADS,
+    TOO_MUCH_SHARED,
+    NO_IMAGE
+};
+
+enum cache_state { CACHE_WARM, CACHE_DISABLED, CACHE_UNWRITABLE, CACHE_COLD };
+
+// The facts of one finding, in the member that is named after its kind.
+struct finding {
+    enum finding_kind kind;
+    const struct stack *stack; // the evidence, or NULL
+    // clang-format off
+    union {
+        struct { const struct call *search; const char *loader_error; } no_driver;
+        struct { const struct library *driver; } stub_driver;
+        struct { enum init_failure cause; int64_t result; bool before_cuinit; } init_failed;
+        struct { const struct call *failure; } init_before_fork;
+        struct {
+            const struct call *call; // the launch, or the look-up where no launch was seen
+            enum refusal cause;
+            const struct image *image;
+            int64_t block_threads;
+            bool was_to_launch;
+        } launch_failed;
+        struct { const struct call *call, *ahead; const struct open_call *open; } stalled;
+        struct { const struct call *call; const struct frame *frame; bool at_exit; } init_in_constructor;
+        struct { const struct variable_change *change; } env_set_too_late;
+        struct { const struct library *user, *winner; const char *own_copy; } library_shadowed;
+        struct { const struct library *first, *partner; } mixed_install;
+        struct { const struct library *library; int64_t modules, ns; text_list targets; enum cache_state cache; } jit;
+        struct { const struct device_symbol *variable; int64_t copies; } header_zero_fill;
+        struct { const struct call *launch; } large_stack_frame;
+        struct { const struct context *context; } unused_context;
+        struct { const struct device_symbol *symbol; const struct kernel *kernel; } empty_kernel;
+        struct { struct member *member, *owner; const struct held_context *context; } stray_context;
+        struct { struct member *member; enum phase phase; int64_t median; } slow_rank;
+    };
+    // clang-format on
+};
+
+typedef LIST(struct finding) finding_list;
+
+#define FOUND(findings, name, evidence, ...)     \
+    (*APPEND(*(findings), NEW(struct finding)) = \
+         (struct finding){FINDING_##name, evidence, .name = {__VA_ARGS__}})
+
+#define X(name, ...) void find_##name(const struct process *process, finding_list *findings);
+PROCESS_FINDINGS(X)
+#undef X
+#define X(name, ...) void find_##name(const struct job *job, finding_list *findings);
+JOB_FINDINGS(X)
+#undef X

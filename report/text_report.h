@@ -1,0 +1,17 @@
+// The report in a terminal: on each process of a small run, or on a job as a whole.
+#pragma once
+
+#include "analysis/walk.h"
+
+enum view {
+    VIEW_SUMMARY = 1,
+    VIEW_LAUNCHES = 2,
+    VIEW_LIBRARIES = 4,
+    VIEW_MODULES = 8,
+    VIEW_HEADERS = 16,
+    VIEW_LEDGER = 32,
+    ALL_VIEWS = 63
+};
+
+// Returns the number of processes that it found.
+size_t print_report(struct walk *walk, unsigned views);

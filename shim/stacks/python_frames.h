@@ -1,0 +1,21 @@
+// The calling thread's Python frames, read without the GIL and without running any Python code.
+#pragma once
+
+#include "shim/base/base.h"
+#include "shim/base/readable.h"
+
+struct python_walk {
+    const struct python_layout *layout; // NULL if there is no Python, or one that we do not know
+    uintptr_t frame;
+    uintptr_t evaluator_start, evaluator_size; // the native function that runs Python frames
+    uintptr_t code_type, text_type;
+    int (*line_at)(uintptr_t code, int offset);
+    unsigned count;
+    struct page_cache pages;
+};
+
+void python_walk_begin(struct python_walk *walk);
+
+// Visits the frames that one native call of the evaluator is running. False if none are left.
+typedef void python_visitor(const char *file, int line, const char *function, void *data);
+bool python_walk_next(struct python_walk *walk, python_visitor *visit, void *data);
