@@ -22,12 +22,22 @@ static size_t shorten(json_t *array)
     return count;
 }
 
+typedef void process_view(json_t *document, const struct process *process);
+
+// A long trace's views take megabytes of the pool, which the document no longer needs.
+static void add_view(json_t *document, const struct process *process, process_view *add)
+{
+    void *mark = pool_mark();
+    add(document, process);
+    pool_release(mark);
+}
+
 // Each paragraph that has a heading goes behind it, cut short.
 static void add_folded(json_t *document, const struct process *process,
-                       void (*add_view)(json_t *, const struct process *))
+                       process_view *add)
 {
     json_t *view = new_document();
-    add_view(view, process);
+    add_view(view, process, add);
     each_element(part, view) {
         json_t *blocks = json_object_get(part, "blocks");
         size_t left_out = shorten(blocks);
@@ -48,11 +58,11 @@ static void add_process(json_t *document, const struct job *job, const struct me
     void *mark = pool_mark();
     const struct process *process = reload_member(job, member);
     if (process) {
-        add_tiles(document, process);
-        add_title(document, process);
-        add_summary(document, process);
-        add_timeline(document, process);
-        add_ledgers(document, process);
+        add_view(document, process, add_tiles);
+        add_view(document, process, add_title);
+        add_view(document, process, add_summary);
+        add_view(document, process, add_timeline);
+        add_view(document, process, add_ledgers);
         add_folded(document, process, add_launches);
         add_folded(document, process, add_modules);
         add_folded(document, process, add_headers);

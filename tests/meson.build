@@ -2,8 +2,7 @@ subdir('fake')
 
 driver_app = {'sources': files('programs/driver_app.c'), 'include_directories': root,
               'dependencies': [cuda_headers, system_dependencies,
-                               declare_dependency(link_with: fake_kernel_module)],
-              'override_options': ['b_asneeded=false']}
+                               declare_dependency(link_with: fake_kernel_module)]}
 executable('driver_app', kwargs: driver_app, link_with: common)
 executable('driver_app_linked', kwargs: driver_app, c_args: '-DLINKED', link_with: [common, fake_driver])
 

@@ -3,7 +3,7 @@
 #include "report/timeline.h"
 #include "report/words/stacks.h"
 
-enum { MOST_SPANS = 10000 };
+enum { MOST_SPANS = 5000 };
 
 // Thousands of launches share a stack, so a span holds only its place in this table.
 struct stack_table {

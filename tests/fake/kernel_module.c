@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+const int fake_kernel_module;
+
 int ioctl(int fd, unsigned long request, ...)
 {
     va_list arguments;

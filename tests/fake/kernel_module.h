@@ -31,3 +31,6 @@ struct free_request {
 
 // No file has this descriptor, so the requests fail in a program that lacks the made-up module.
 #define CONTROL_DEVICE (-2)
+
+// A program names this, or the linker would drop the module as not needed.
+extern const int fake_kernel_module;

@@ -17,6 +17,7 @@
 #include "common/procfs.h"
 #include "common/text.h"
 #include "tests/fake/fake.h"
+#include "tests/fake/kernel_module.h"
 
 // clang-format off
 #define FUNCTIONS(X) \
@@ -265,6 +266,8 @@ static char **run_steps(struct state *state)
     }
     return state->steps;
 }
+
+__attribute__((used)) static const int *const keeps_kernel_module = &fake_kernel_module;
 
 int main(int argc, char **argv)
 {
