@@ -33,8 +33,7 @@ static void add_view(json_t *document, const struct process *process, process_vi
 }
 
 // Each paragraph that has a heading goes behind it, cut short.
-static void add_folded(json_t *document, const struct process *process,
-                       process_view *add)
+static void add_folded(json_t *document, const struct process *process, process_view *add)
 {
     json_t *view = new_document();
     add_view(view, process, add);

@@ -18,7 +18,10 @@ enum { OTHER_CALLS_PER_OPERATION = 100 };
 
 #define CLOSING_PATIENCE MILLISECONDS(2)
 
-static _Atomic uint64_t other_calls, opened_at, next_drain;
+// How long the window's last kernels get to finish, so that their times are known.
+#define DRAINING_PATIENCE MILLISECONDS(20)
+
+static _Atomic uint64_t other_calls, opened_at, closed_at, next_drain;
 static uint64_t idle_reads;
 
 void window_note_start(void)
@@ -40,6 +43,8 @@ static void drain_if_idle(uint64_t patience)
     if (window_state == WINDOW_DRAINING && idle_acquire(patience)) {
         drain(true);
         idle_release();
+    } else if (window_state == WINDOW_DRAINING && now() - closed_at > DRAINING_PATIENCE) {
+        drain(false);
     }
     next_drain = now() + MILLISECONDS(1);
 }
@@ -56,7 +61,9 @@ void window_close(struct reason why, uint64_t patience)
     counter_note_window_end();
     window_state = WINDOW_DRAINING;
     TELL_SOURCE(end_window);
-    drain(idle || !driver_has_started);
+    closed_at = now();
+    if (idle || !driver_has_started)
+        drain(true);
     if (idle)
         idle_release();
     WRITE_RECORD(window_end, now(), BATCHED, .why = why);
