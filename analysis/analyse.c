@@ -1,11 +1,11 @@
 #include "analysis/analyse.h"
 
 #include "analysis/attribution.h"
+#include "analysis/failures.h"
 #include "analysis/launches.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
 #include "analysis/stacks.h"
-#include "common/results.h"
 
 // The one pass over the binaries. It asks all that any report needs, so the run's folder then holds
 // every answer.
@@ -22,16 +22,6 @@ static void resolve(struct process *process)
     tie_modules_to_images(process);
     if (looked_for_cuda(process))
         process->headers = find_header_costs(&process->program);
-}
-
-// As it shuts down, the runtime fails calls of its own; the program's come through its API.
-static void list_failures(struct process *process)
-{
-    each(call, process->calls)
-        if (call->result > 0 && !call->inherited &&
-            (call->class != CLASS_TOO_LATE || call->result != RESULT_SHUTTING_DOWN ||
-             find_stack_trigger(call->stack).api))
-            APPEND(process->failures, call);
 }
 
 static int costliest_first(const void *a, const void *b)

@@ -4,6 +4,8 @@
 
 static bool loaded_in(const struct module *module, const struct gap *gap)
 {
+    if (gap->late)
+        return module->counted_in == gap;
     if (!module->in_known_call)
         return gap->last_call == UNKNOWN || module->position <= gap->last_call;
     bool same_device =
@@ -16,21 +18,59 @@ static bool is_kernel_for(const struct internal_launch *launch, const char *oper
     return !launch->name || starts_with(launch->name, operation);
 }
 
+// Measured on driver 580: a block for each 8 KiB, and memset8 unless the size is a multiple of 4.
+static bool could_clear(const struct internal_launch *launch, const struct device_symbol *variable)
+{
+    int64_t blocks = variable->bytes / 8192 ?: 1;
+    return launch->grid.x == blocks &&
+           (variable->bytes % 4 == 0 || same_text(launch->name, "memset8"));
+}
+
+static bool are_all_alike(const symbol_list *variables)
+{
+    each(variable, *variables)
+        if (variable->bytes != FIRST(*variables)->bytes)
+            return false;
+    return true;
+}
+
+// The driver does not keep to the variables' order, so a named launch must fit its variable.
+static struct internal_launch *launch_for(const struct module *module,
+                                          const struct device_symbol *variable,
+                                          struct internal_launch **launches, size_t count)
+{
+    struct internal_launch *loose_fit = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct internal_launch *launch = launches[i];
+        if (launch->variable || !is_kernel_for(launch, "memset"))
+            continue;
+        bool fits = launch->name && could_clear(launch, variable);
+        if (!launch->name ||
+            (fits && same_text(launch->name, variable->bytes % 4 ? "memset8" : "memset32")))
+            return launch;
+        if (!loose_fit && (fits || are_all_alike(&module->zero_fills)))
+            loose_fit = launch;
+    }
+    return loose_fit;
+}
+
 static void explain_zero_fills(const module_list *modules, struct internal_launch **launches,
                                size_t count)
 {
-    size_t next = 0;
+    const struct gap *gap = launches[0]->gap;
     each(module, *modules) {
-        while (module->internal_launches < (int64_t)module->zero_fills.count &&
-               loaded_in(module, launches[0]->gap)) {
-            while (next < count &&
-                   (launches[next]->variable || !is_kernel_for(launches[next], "memset")))
-                next++;
-            if (next == count)
-                return;
-            launches[next]->module = module;
-            launches[next]->call = module->call;
-            launches[next++]->variable = module->zero_fills.items[module->internal_launches++];
+        if (!module->zero_fills.count || module->internal_launches || !loaded_in(module, gap))
+            continue;
+        each(variable, module->zero_fills) {
+            for (; count && launches[0]->variable; count--)
+                launches++;
+            struct internal_launch *launch = launch_for(module, variable, launches, count);
+            if (launch) {
+                launch->module = module;
+                launch->call = module->call;
+                launch->variable = variable;
+                module->internal_launches++;
+            }
         }
     }
 }

@@ -2,19 +2,20 @@
 
 enum {
     NEEDS_A_CONTEXT = EVIDENCE(MODULES) | EVIDENCE(GPU_TIMES) | EVIDENCE(FAILED_CALLS),
-    // These are written up to a second late, or as running totals.
-    WRITTEN_LATER = EVIDENCE(LAUNCHES) | EVIDENCE(EACH_CALL) | EVIDENCE(JIT) | EVIDENCE(GPU_TIMES),
-    HOST_EVIDENCE = EVIDENCE(LIBRARIES) | EVIDENCE(VARIABLES) | EVIDENCE(CHILDREN),
+    NEEDS_THE_DRIVER =
+        EVIDENCE(LAUNCHES) | EVIDENCE(EACH_CALL) | EVIDENCE(JIT) | EVIDENCE(INTERNAL_LAUNCHES),
 };
 
 // Nothing can be missed of what cannot have happened.
 static unsigned possible_kinds(const struct process *process)
 {
     unsigned kinds = ~0U;
+    if (process->coverage[EVIDENCE_DRIVER_USE].why.id)
+        return kinds;
     if (!process->contexts.count)
         kinds &= ~NEEDS_A_CONTEXT;
     if (!process->init || process->init->result)
-        kinds &= ~WRITTEN_LATER;
+        kinds &= ~NEEDS_THE_DRIVER;
     return kinds;
 }
 
@@ -23,7 +24,7 @@ struct reason why_uncovered(const struct process *process, unsigned kinds)
     const struct library *bypassing = bypassing_library(process);
     if (process->damaged_lines)
         return BECAUSE(DAMAGED);
-    if (bypassing && kinds & ~HOST_EVIDENCE)
+    if (bypassing && kinds & ~EVIDENCE_OF_HOST)
         return BECAUSE(DEEPBIND, library_name(bypassing));
     kinds &= possible_kinds(process);
     for (enum evidence kind = 0; kind < evidence_count; kind++)
@@ -33,9 +34,7 @@ struct reason why_uncovered(const struct process *process, unsigned kinds)
         return BECAUSE(NONE);
     if (process->state == PROCESS_SANDBOXED)
         return BECAUSE(SANDBOX);
-    if (kinds & WRITTEN_LATER)
-        return process->state == PROCESS_KILLED ? BECAUSE(KILLED) : BECAUSE(STILL_RUNNING);
-    return BECAUSE(NONE);
+    return process->state == PROCESS_KILLED ? BECAUSE(KILLED) : BECAUSE(STILL_RUNNING);
 }
 
 int64_t covered_until(const struct process *process, enum evidence kind)

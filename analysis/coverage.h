@@ -9,7 +9,7 @@ struct reason why_uncovered(const struct process *process, unsigned kinds);
 // When evidence of that kind stops, or INT64_MAX.
 int64_t covered_until(const struct process *process, enum evidence kind);
 
-// The process has not ended, or was killed before it could write its last records.
+// The process has not ended, or was killed, so there may have been more of anything.
 bool is_cut_off(struct reason why);
 
 struct figure {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/parts.h"
 #include "analysis/profile.h"
 
 static const struct total {
@@ -48,6 +49,23 @@ static json_t *part_json(const struct part_change *part, const json_t *old, cons
         {"detail", shared(in(new, "details", part->id) ?: in(old, "details", part->id))});
 }
 
+// A template's instances matter only where its own count hides what changed.
+static bool is_said_elsewhere(const char *id, const json_t *old, const json_t *new)
+{
+    struct part part = part_with_id(id);
+    const char *template = part_id((struct part){PART_kernel, part.name});
+    return part.kind == PART_instance &&
+           count_in(in(old, "parts", "application_launches"), template) !=
+               count_in(in(new, "parts", "application_launches"), template);
+}
+
+// Stripping a binary renames its modules and callers, and hides its constructors.
+static bool names_are_comparable(const json_t *old, const json_t *new)
+{
+    return number_of(old, "symbols") == number_of(new, "symbols") ||
+           number_of(old, "symbols") == UNKNOWN || number_of(new, "symbols") == UNKNOWN;
+}
+
 static json_t *diff_parts(const char *key, const json_t *old, const json_t *new)
 {
     LIST(struct part_change) changes = {0};
@@ -57,7 +75,7 @@ static json_t *diff_parts(const char *key, const json_t *old, const json_t *new)
     json_object_update(names, (json_t *)before);
     json_object_update(names, (json_t *)after);
     json_object_foreach(names, name, unused)
-        if (count_in(before, name) != count_in(after, name))
+        if (count_in(before, name) != count_in(after, name) && !is_said_elsewhere(name, old, new))
             *APPEND(changes, NEW(struct part_change)) =
                 (struct part_change){copy(name), count_in(before, name), count_in(after, name)};
     json_decref(names);
@@ -77,10 +95,17 @@ static void diff_total(json_t *changes, const struct total *total, const json_t 
     int64_t before = as_number(in(old, "totals", total->key)),
             after = as_number(in(new, "totals", total->key));
     bool known = before != UNKNOWN && after != UNKNOWN;
+    // An older baseline may lack the topic.
+    if (!in(old, "totals", total->key) || !in(new, "totals", total->key) ||
+        same_text(total->key, "drivers_own_launches"))
+        return;
+    if (!names_are_comparable(old, new) &&
+        (before == after || same_text(total->key, "constructors")))
+        return;
     json_t *parts = known || same_text(total->key, "internal_launches")
                         ? diff_parts(total->key, old, new)
                         : json_array();
-    if (before == after && !json_array_size(parts))
+    if ((before == after || same_text(total->key, "template_launches")) && !json_array_size(parts))
         json_decref(parts);
     else
         add_change(changes, total->key, json_count(before), json_count(after), parts);
@@ -186,7 +211,8 @@ json_t *diff_profiles(const json_t *old, const json_t *new)
         if (same_mode || !same_text(totals[i].key, "memory_mib"))
             diff_total(changes, &totals[i], old, new);
     diff_value(changes, "init_result", old, new);
-    diff_value(changes, "trigger", old, new);
+    if (names_are_comparable(old, new))
+        diff_value(changes, "trigger", old, new);
     diff_libraries(changes, json_object_get(old, "libraries"), json_object_get(new, "libraries"));
     return changes;
 }
@@ -222,7 +248,7 @@ static void gate(json_t *increases, json_t *unknown, const json_t *old, const js
                 after = as_number(in(typical(new), "totals", total->key));
         int64_t most_before = as_number(in(old, "most", total->key)),
                 most_after = as_number(in(new, "most", total->key));
-        if (!total->gated)
+        if (!total->gated || !in(old, "most", total->key) || !in(new, "most", total->key))
             continue;
         if (most_before == UNKNOWN || most_after == UNKNOWN)
             add_unknown(unknown, total->key, most_before == UNKNOWN);
@@ -271,6 +297,7 @@ json_t *diff_baselines(const json_t *old, const json_t *new)
          JSON_OBJECT(
              {"old", json_count(as_number(in(typical(old), "totals", "internal_launches")))},
              {"new", json_count(as_number(in(typical(new), "totals", "internal_launches")))})},
+        {"totals_only", json_boolean(!names_are_comparable(typical(old), typical(new)))},
         {"changes", diff_profiles(typical(old), typical(new))},
         {"new_outliers", unmatched_groups(new, old)}, {"old_outliers", unmatched_groups(old, new)},
         {"increases", increases}, {"unknown", unknown});

@@ -42,6 +42,8 @@ const struct call *runtime_gave_up(const struct process *process)
 
 bool tried_to_use_cuda(const struct process *process)
 {
+    if (process->coverage[EVIDENCE_DRIVER_USE].why.id)
+        return true;
     return looked_for_cuda(process) &&
            (process->init || process->failures.count || process->contexts.count ||
             !driver_library(process) || runtime_gave_up(process) || bypassing_library(process));

@@ -1,11 +1,13 @@
 #include "analysis/job.h"
 
+#include "analysis/ledgers.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
 #include "analysis/profile.h"
 #include "analysis/stacks.h"
 
 enum { MAX_GROUPS = 64 };
+#define WINDING_DOWN_NS 1000000000
 
 // The pool is released after each process, so what outlives one is kept here, or in JSON.
 struct gathering {
@@ -69,10 +71,22 @@ static void join_group(struct gathering *gathering, struct member *member, json_
     json_decref(profile);
 }
 
-static bool was_replaced(const struct process *process, const struct context *context)
+static bool is_teardown(const struct call *call)
 {
-    return context->destroyed != UNKNOWN &&
-           process->contexts.items[process->contexts.count - 1]->call->time > context->destroyed;
+    return call->class == CLASS_TEARDOWN || call->class == CLASS_TOO_LATE ||
+           call->class == CLASS_OTHER;
+}
+
+// A context that goes only as the process winds down was held for its whole work.
+static bool was_released(const struct process *process, const struct context *context)
+{
+    bool cuda_went_on = process->folded.last_end > context->destroyed;
+    each(call, process->calls)
+        cuda_went_on |= call->time > context->destroyed && !is_teardown(call);
+    each(other, process->contexts)
+        cuda_went_on |= other->destroyed == UNKNOWN;
+    bool lived_on = process->last_time - context->destroyed > WINDING_DOWN_NS;
+    return context->destroyed != UNKNOWN && (cuda_went_on || lived_on);
 }
 
 static void add_member(const struct process *process, void *data)
@@ -89,14 +103,16 @@ static void add_member(const struct process *process, void *data)
                                   context->memory,
                                   context->uses,
                                   context->call->id,
-                                  !was_replaced(process, context)};
+                                  !was_released(process, context)};
     time_phases(process, member->phases);
-    join_group(gathering, member, make_profile(process));
+    member->longest_pause = longest_pause(process);
+    json_t *profile = make_profile(process);
     gathering->job.complete &= process->complete;
     if (process->size > gathering->job.size)
         gathering->job.size = process->size;
     if (gathering->visit)
-        gathering->visit(process, member, gathering->data);
+        gathering->visit(process, member, profile, gathering->data);
+    join_group(gathering, member, profile);
 }
 
 static int by_rank(const void *a, const void *b)

@@ -17,12 +17,12 @@ enum phase {
 struct held_context {
     const char *uuid, *gpu;
     int64_t memory, uses, call;
-    bool counts_as_held; // or it was destroyed, and its memory went to a later one
+    bool counts_as_held; // or it was destroyed, and the process went on
 };
 
 struct member {
     const char *path, *host;
-    int64_t pid, rank, phases[PHASE_COUNT];
+    int64_t pid, rank, phases[PHASE_COUNT], longest_pause;
     struct standing standing;
     struct group *group;
     size_t context_count;
@@ -51,8 +51,9 @@ struct range {
 };
 typedef LIST(struct range) range_list;
 
-// `visit`, which may be NULL, sees each process before it is released.
-typedef void member_visitor(const struct process *process, struct member *member, void *data);
+// `visit`, which may be NULL, sees each process before it is released, and can add to its profile.
+typedef void member_visitor(const struct process *process, struct member *member, json_t *profile,
+                            void *data);
 struct job gather_job(struct walk *walk, member_visitor *visit, void *data);
 void release_job(struct job *job);
 

@@ -57,16 +57,17 @@ gpu_use_list list_gpus(const struct job *job)
     each(member, job->members) {
         for (const struct held_context *context = member->contexts;
              context < member->contexts + member->context_count; context++) {
+            if (!context->counts_as_held)
+                continue;
             struct gpu_use **gpu = (struct gpu_use **)map_text(
                 &by_identity, format("%s %s", member->host, context->uuid ?: ""));
             if (!*gpu)
                 *(*gpu = APPEND(gpus, NEW(struct gpu_use))) =
                     (struct gpu_use){member->host, context->uuid, context->gpu};
             (*gpu)->contexts++;
-            if (context->counts_as_held)
-                (*gpu)->memory = context->memory == UNKNOWN || (*gpu)->memory == UNKNOWN
-                                     ? UNKNOWN
-                                     : (*gpu)->memory + context->memory;
+            (*gpu)->memory = context->memory == UNKNOWN || (*gpu)->memory == UNKNOWN
+                                 ? UNKNOWN
+                                 : (*gpu)->memory + context->memory;
             if (LAST((*gpu)->members) != member)
                 APPEND((*gpu)->members, member);
         }

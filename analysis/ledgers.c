@@ -226,3 +226,22 @@ struct ledger cold_start_ledger(const struct process *process)
     add_folded_calls(&ledger, &process->folded);
     return balanced(ledger, ITEM_outside_cuda);
 }
+
+int64_t longest_pause(const struct process *process)
+{
+    const struct context *first = FIRST(process->contexts);
+    int64_t longest = UNKNOWN, busy_until = 0;
+    size_t seen = 0;
+    each(call, process->calls) {
+        // Routine calls are folded away only after thousands have been kept.
+        if (!first || call->late || (process->folded.count && ++seen > MOST_KEPT))
+            break;
+        bool is_work =
+            does_gpu_work(call) || call->class == CLASS_ALLOCATE || call->class == CLASS_LOAD;
+        if (is_work && call->id > first->call->id && call->time - busy_until > longest)
+            longest = call->time - busy_until;
+        if (call->time + call->ns > busy_until)
+            busy_until = call->time + call->ns;
+    }
+    return longest;
+}

@@ -35,3 +35,6 @@ int64_t program_memory(const struct process *process);
 struct ledger cold_start_ledger(const struct process *process);
 
 bool reserved_stacks(const struct call *call);
+
+// The longest time between two CUDA calls in the window, after the first context; or UNKNOWN.
+int64_t longest_pause(const struct process *process);

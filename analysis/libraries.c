@@ -125,7 +125,7 @@ int64_t total_constructor_time(const struct process *process, int64_t *untimed)
     int64_t total = UNKNOWN;
     *untimed = 0;
     each(library, process->constructors) {
-        if (library->own)
+        if (library->own || library->mapping->constructor_start < process->forked_at)
             continue;
         if (library->mapping->constructor_ns == UNKNOWN)
             ++*untimed;

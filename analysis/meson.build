@@ -1,4 +1,5 @@
 reading_sources += files(
+  'failures.c',
   'analyse.c', 'attribution.c', 'baseline.c', 'coverage.c', 'diff.c', 'driver_requests.c',
   'driver_state.c', 'job.c', 'job_summary.c', 'launch_groups.c', 'launches.c', 'ledger_items.c',
   'ledgers.c', 'libraries.c', 'model.c', 'modules.c', 'parts.c', 'profile.c', 'stacks.c',

@@ -54,6 +54,8 @@ struct module {
     int64_t bytes, kernels, variables, variable_bytes;
     uint64_t key;
     bool in_known_call, late;
+    const struct gap *counted_in; // set for a gap after the window, which has no span of calls
+    bool is_counted;
     symbol_list zero_fills; // the variables that are large enough to take a kernel
     struct image *image;
     int64_t internal_launches; // inferred
@@ -97,6 +99,7 @@ struct call {
     enum call_class class;
     bool returned, late, captured, inherited, is_launch, kept;
     bool between_host_and_device;
+    bool is_probe; // it failed, but only answered a library's question
     struct stack *stack;
     struct kernel *kernel;
     struct launch_group *group;
@@ -138,7 +141,7 @@ struct gap {
     const char *first_name, *last_name;
     const char *taken_by; // the call that takes ids too; NULL for dynamic parallelism
     bool late, in_context_creation;
-    bool only_counted; // its launches have no entries of their own
+    int64_t not_listed; // internal launches that have no entries of their own
     // Among those calls:
     int64_t transfers;
     enum transfer transfer_kinds;
@@ -197,6 +200,8 @@ struct coverage {
     struct reason why; // REASON_NONE if it never ends
 };
 
+enum { MOST_KEPT = 10000 };
+
 // What is left of the routine calls that are not kept: see load/calls.h.
 struct folded_calls {
     int64_t count, last_end;
@@ -206,8 +211,9 @@ struct folded_calls {
 
 struct launch_totals {
     struct launch_counts application;
-    int64_t graphs, internal, only_counted, unattributed, explained;
-    struct reason doubt; // why `internal` is only a lower bound
+    int64_t graphs, internal, unattributed, explained;
+    int64_t not_listed, only_counted; // with no entry of their own; and of those, with no cause
+    struct reason doubt;              // why `internal` is only a lower bound
 };
 
 enum process_state {
@@ -247,7 +253,7 @@ struct process {
     LIST(struct child) children;
     const struct child *untraced; // set if this trace is only a note that the process had none
 
-    LIST(struct call) calls, failures; // those that are kept, by id
+    LIST(struct call) calls, failures, probes; // those that are kept, by id
     struct map calls_by_id;
     struct folded_calls folded;
     struct call *init, *inherited_init;

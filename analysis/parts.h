@@ -10,6 +10,8 @@
     X(zero_fill)                             /* a variable, in a header */ \
     X(transfers) X(unexplained) X(late)      /* other internal launches */ \
     X(kernel) X(unnamed_kernel) \
+    X(instance)                              /* a template, and one instance of it */ \
+    X(failure) X(finding)                    /* a kernel or call, and its error; an id */ \
     X(file) X(module_with)                   /* a source file or a first symbol, in a library */ \
     X(made_at_run_time) X(unnamed_module) X(unknown_module) \
     X(header) X(inferred_header) \

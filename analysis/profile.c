@@ -82,7 +82,44 @@ static void count_launches(const struct profiling *profiling)
         count(profiling, "application_launches",
               (struct part){kernel->symbol ? PART_kernel : PART_unnamed_kernel, kernel->short_name},
               kernel->all.launched);
+    each(kernel, process->kernels)
+        if (!same_text(kernel->name, kernel->short_name))
+            count(profiling, "template_launches",
+                  (struct part){PART_instance, kernel->short_name, kernel->name},
+                  kernel->all.launched);
     add(profiling->totals, "graph_launches", process->launches.graphs);
+    // How many memsets and copies a program makes can vary from run to run, as under an autotuner.
+    add(profiling->totals, "drivers_own_launches",
+        process->launches.internal - others[MEMSET_TRANSFER] - others[COPY_TRANSFER] -
+            others[EITHER_TRANSFER]);
+}
+
+// Each sort once: how often a loop fails is no property of the build.
+static void count_failures(const struct profiling *profiling)
+{
+    struct map seen = {0};
+    each(call, profiling->process->failures) {
+        const char *name =
+            call->kernel && call->kernel->symbol ? call->kernel->short_name : call->name;
+        struct part part = {PART_failure, name, format("%ld", call->result)};
+        void **known = map_text(&seen, part_id(part));
+        count(profiling, "failures", part, !*known);
+        *known = call;
+    }
+}
+
+void add_finding_to_profile(json_t *profile, const char *id)
+{
+    struct profiling profiling = {NULL, json_object_get(profile, "totals"),
+                                  json_object_get(profile, "parts")};
+    count(&profiling, "findings", (struct part){PART_finding, id}, 1);
+}
+
+// 2 with lines, 1 with functions, 0 with neither.
+static json_t *symbols_json(const struct process *process, const struct call *first)
+{
+    const struct frame *site = first ? find_trigger(process, first).site : NULL;
+    return site ? json_integer((site->function != NULL) + (site->file != NULL)) : json_null();
 }
 
 static void count_symbols(const struct profiling *profiling, const char *total,
@@ -163,7 +200,7 @@ static json_t *library_entry(const struct process *process, const struct library
                        {"headers", headers && headers->count ? texts_json(headers) : NULL});
 }
 
-// A process that was cut off makes its whole run incomplete, which keeps it in its group.
+// `cut_off` says that all of a profile's totals are lower bounds.
 static void apply_coverage(const struct profiling *profiling, const char *total, struct reason why)
 {
     if (why.id && !is_cut_off(why))
@@ -189,6 +226,7 @@ json_t *make_profile(const struct process *process)
 #define X(name, gated) add(profiling.totals, #name, 0);
     PROFILE_TOTALS(X)
 #undef X
+    count_failures(&profiling);
     count_launches(&profiling);
     count_modules(&profiling);
     each(context, process->contexts)
@@ -206,24 +244,28 @@ json_t *make_profile(const struct process *process)
         count(&profiling, "constructors", (struct part){PART_file, source}, 1);
 
     apply_coverage(&profiling, "internal_launches", internal_launches(process).why);
+    apply_coverage(&profiling, "drivers_own_launches", internal_launches(process).why);
     apply_coverage(&profiling, "application_launches", application_launches(process).why);
     apply_coverage(&profiling, "contexts", why_uncovered(process, EVIDENCE(CONTEXTS)));
     apply_coverage(&profiling, "modules", module_count(process).why);
     apply_coverage(&profiling, "jit", jit_count(process).why);
     apply_coverage(&profiling, "memory_mib", driver_memory(process).why);
     const struct call *first = first_cuda_call(process);
-    return JSON_OBJECT({"conditions", conditions_of(process)},
-                       {"trigger", json_text(first ? part_id(trigger_part(process, first)) : NULL)},
-                       {"init_result", json_count(process->init ? process->init->result : UNKNOWN)},
-                       {"totals", profiling.totals}, {"parts", profiling.parts},
-                       {"details", profiling.details},
-                       {"libraries", JSON_ARRAY(library, process->program.libraries,
-                                                library_entry(process, library))});
+    return JSON_OBJECT(
+        {"conditions", conditions_of(process)}, {"cut_off", json_boolean(!process->complete)},
+        {"symbols", symbols_json(process, first)},
+        {"trigger", json_text(first ? part_id(trigger_part(process, first)) : NULL)},
+        {"init_result", json_count(process->init ? process->init->result : UNKNOWN)},
+        {"totals", profiling.totals}, {"parts", profiling.parts}, {"details", profiling.details},
+        {"libraries",
+         JSON_ARRAY(library, process->program.libraries, library_entry(process, library))});
 }
 
 char *behaviour_key(const json_t *profile)
 {
-    static const char *const totals[] = {"internal_launches", "contexts", "modules", "jit"};
+    static const char *const totals[] = {"internal_launches", "contexts", "modules", "jit",
+                                         "failures"};
+    enum { NOTICEABLE_MIB = 128 };
     json_t *key =
         json_pack("[OOO{}]", json_object_get(profile, "conditions"),
                   json_object_get(profile, "trigger"), json_object_get(profile, "init_result"));
@@ -235,6 +277,10 @@ char *behaviour_key(const json_t *profile)
         json_array_append(key, json_object_get(json_object_get(profile, "totals"), totals[i]));
         json_array_append(key, json_object_get(json_object_get(profile, "parts"), totals[i]));
     }
+    json_array_append(key, json_object_get(profile, "cut_off"));
+    json_array_append_new(
+        key,
+        json_integer(number_of(json_object_get(profile, "totals"), "memory_mib") / NOTICEABLE_MIB));
     char *text = json_dumps(key, JSON_COMPACT | JSON_SORT_KEYS), *pooled = copy(text);
     free(text);
     json_decref(key);

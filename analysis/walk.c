@@ -52,7 +52,7 @@ static bool is_selected(const struct walk *walk, const char *path)
     if (walk->rank == UNKNOWN && walk->pid == UNKNOWN)
         return true;
     return !read_process_record(path, &process) &&
-           (walk->rank == UNKNOWN || walk->rank == value_of(process.rank)) &&
+           (walk->rank == UNKNOWN || walk->rank == read_rank(path)) &&
            (walk->pid == UNKNOWN || walk->pid == value_of(process.pid));
 }
 

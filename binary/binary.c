@@ -213,6 +213,7 @@ const char *source_path(Dwarf_Die *unit, const char *name)
     if (!name)
         return NULL;
     const char *folder =
-        *name == '/' ? NULL : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+        *name == '/' ? NULL
+                     : dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
     return tidy_path(join(folder, "/", name));
 }

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "binary/frames.h"
 #include "binary/symbol_names.h"
 
 enum { MAX_NESTING = 64 };
@@ -35,13 +36,35 @@ static uint64_t static_address(Dwarf_Die *variable)
     size_t count;
     bool found = dwarf_attr(variable, DW_AT_location, &attribute) &&
                  dwarf_getlocation(&attribute, &operations, &count) == 0;
-    return found && count == 1 && operations->atom == DW_OP_addr ? operations->number : 0;
+    if (!found || count != 1)
+        return 0;
+    // Split DWARF keeps addresses in a table.
+    Dwarf_Attribute entry;
+    Dwarf_Addr address = operations->atom == DW_OP_addr ? operations->number : 0;
+    if (operations->atom == DW_OP_addrx || operations->atom == DW_OP_GNU_addr_index)
+        if (dwarf_getlocation_attr(&attribute, operations, &entry) == 0)
+            dwarf_formaddr(&entry, &address);
+    return address;
+}
+
+// Unlike dwarf_decl_file, this takes a split unit's own table of files.
+static const char *declaring_file(Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    bool found =
+        dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &index) == 0 &&
+        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
+        dwarf_getsrcfiles(&unit, &files, NULL) == 0;
+    return found ? dwarf_filesrc(files, index, NULL, NULL) : NULL;
 }
 
 static void add_declaration(json_t *names, Dwarf_Die *unit, Dwarf_Die *entry, const char *name)
 {
     int line = 0;
-    const char *file = name && !json_object_get(names, name) ? dwarf_decl_file(entry) : NULL;
+    const char *file = name && !json_object_get(names, name) ? declaring_file(entry) : NULL;
     if (file && !is_nvcc_temporary(file) && dwarf_decl_line(entry, &line) == 0)
         json_object_set_new_nocheck(
             names, name,
@@ -86,8 +109,7 @@ static json_t *nvcc_units(struct binary *binary)
         return binary->units;
     binary->units = json_array();
     Dwarf_Die unit;
-    for (Dwarf_CU *next = NULL;
-         dwarf_get_units(binary->dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;) {
+    for (Dwarf_CU *position = NULL; next_unit(binary, &position, &unit);) {
         if (!nvcc_source_stem(dwarf_diename(&unit) ?: ""))
             continue;
         void *mark = pool_mark();

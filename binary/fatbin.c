@@ -16,7 +16,11 @@ struct entry_header {
 };
 _Static_assert(sizeof(struct entry_header) == 64, "the layout that the toolkit writes");
 
-enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_EXACT = 0x100000, FLAG_FAMILY = 0x200000 };
+
+// nvcc --concat packs several entries as one. Its header goes on with a count, a size, and a header
+// for each, which has the offset in the unpacked content where others have their own size.
+enum { KIND_BUNDLE = 256, BUNDLE_LIST = sizeof(struct entry_header) + 8 };
 
 bool fatbin_open(struct fatbin *fatbin, const void *data, size_t available)
 {
@@ -27,56 +31,107 @@ bool fatbin_open(struct fatbin *fatbin, const void *data, size_t available)
     if (header.header_size < sizeof header || header.header_size > available ||
         header.size > available - header.header_size)
         return false;
-    fatbin->next = (const unsigned char *)data + header.header_size;
+    *fatbin = (struct fatbin){(const unsigned char *)data + header.header_size};
     fatbin->end = fatbin->next + header.size;
     return true;
+}
+
+static const char *suffix_of(const struct entry_header *header)
+{
+    if (header->flags & FLAG_EXACT)
+        return "a";
+    return header->flags & FLAG_FAMILY ? "f" : "";
+}
+
+static struct fatbin_entry entry_at(const unsigned char *start)
+{
+    struct entry_header header;
+    memcpy(&header, start, sizeof header);
+    struct fatbin_entry entry = {header.kind, header.architecture, start + header.header_size,
+                                 header.payload_size, header.payload_size};
+    if (header.flags & (FLAG_LZ4 | FLAG_ZSTD)) {
+        entry.stored_size = header.compressed_size;
+        entry.size = header.raw_size;
+        entry.storage = header.flags & FLAG_ZSTD ? STORED_ZSTD : STORED_LZ4;
+    }
+    entry.unpacked = entry.size;
+    entry.suffix = suffix_of(&header);
+    return entry;
+}
+
+static bool holds_code(unsigned kind)
+{
+    return kind == FATBIN_PTX || kind == FATBIN_CUBIN;
+}
+
+// These headers vary in length, so the next one is known by the offset that it must have.
+static bool next_in_bundle(struct fatbin *fatbin, struct fatbin_entry *entry)
+{
+    struct entry_header header;
+    struct fatbin_entry whole = entry_at(fatbin->bundle);
+    for (; whole.payload - fatbin->next_in_bundle >= (ptrdiff_t)sizeof header;
+         fatbin->next_in_bundle += 8) {
+        memcpy(&header, fatbin->next_in_bundle, sizeof header);
+        if (!holds_code(header.kind) || header.header_size != fatbin->offset_in_bundle ||
+            !header.payload_size || header.payload_size > whole.size - fatbin->offset_in_bundle)
+            continue;
+        *entry = whole;
+        entry->kind = header.kind;
+        entry->architecture = header.architecture;
+        entry->suffix = suffix_of(&header);
+        entry->offset = fatbin->offset_in_bundle;
+        entry->size = header.payload_size;
+        fatbin->offset_in_bundle += header.payload_size;
+        fatbin->next_in_bundle += sizeof header;
+        return true;
+    }
+    fatbin->bundle = NULL;
+    return false;
 }
 
 bool fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry)
 {
     struct entry_header header;
-    for (size_t left; (left = fatbin->end - fatbin->next) >= sizeof header;) {
-        memcpy(&header, fatbin->next, sizeof header);
-        bool compressed = header.flags & (FLAG_LZ4 | FLAG_ZSTD);
-        if (header.header_size < sizeof header || header.header_size > left ||
-            header.payload_size > left - header.header_size ||
-            (compressed && header.compressed_size > header.payload_size))
+    while (!fatbin->bundle || !next_in_bundle(fatbin, entry)) {
+        size_t left = fatbin->end - fatbin->next;
+        if (left < sizeof header)
             return false;
-        *entry = (struct fatbin_entry){
-            .kind = header.kind,
-            .architecture = header.architecture,
-            .payload = fatbin->next + header.header_size,
-            .stored_size = compressed ? header.compressed_size : header.payload_size,
-            .size = compressed ? header.raw_size : header.payload_size,
-            .storage = !compressed                ? STORED_PLAIN
-                       : header.flags & FLAG_ZSTD ? STORED_ZSTD
-                                                  : STORED_LZ4,
-        };
+        memcpy(&header, fatbin->next, sizeof header);
+        if (header.header_size < sizeof header || header.header_size > left ||
+            header.payload_size > left - header.header_size)
+            return false;
+        *entry = entry_at(fatbin->next);
+        if (entry->stored_size > header.payload_size)
+            return false;
+        if (header.kind == KIND_BUNDLE && header.header_size >= BUNDLE_LIST)
+            *fatbin = (struct fatbin){fatbin->next, fatbin->end, fatbin->next,
+                                      fatbin->next + BUNDLE_LIST};
         fatbin->next = entry->payload + header.payload_size;
-        if (header.kind == FATBIN_PTX || header.kind == FATBIN_CUBIN)
-            return true;
+        if (holds_code(header.kind))
+            break;
     }
-    return false;
+    return true;
 }
 
 unsigned char *fatbin_unpack(const struct fatbin_entry *entry)
 {
-    bool fits = entry->size >> 20 < MAX_UNPACKED_MIB && entry->stored_size >> 20 < MAX_UNPACKED_MIB;
-    unsigned char *content = fits ? malloc(entry->size + 1) : NULL;
+    size_t whole = entry->unpacked ?: entry->size, size = whole;
+    bool fits = whole >> 20 < MAX_UNPACKED_MIB && entry->stored_size >> 20 < MAX_UNPACKED_MIB;
+    unsigned char *content = fits ? malloc(whole + 1) : NULL;
     if (!content)
         return NULL;
-    size_t size = entry->size;
     if (entry->storage == STORED_ZSTD)
-        size = ZSTD_decompress(content, entry->size, entry->payload, entry->stored_size);
+        size = ZSTD_decompress(content, whole, entry->payload, entry->stored_size);
     else if (entry->storage == STORED_LZ4)
         size = LZ4_decompress_safe((const char *)entry->payload, (char *)content,
-                                   (int)entry->stored_size, (int)entry->size);
+                                   (int)entry->stored_size, (int)whole);
     else
-        memcpy(content, entry->payload, size);
-    if (size != entry->size) {
+        memcpy(content, entry->payload, whole);
+    if (size != whole) {
         free(content);
         return NULL;
     }
-    content[size] = '\0';
+    memmove(content, content + entry->offset, entry->size);
+    content[entry->size] = '\0';
     return content;
 }

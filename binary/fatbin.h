@@ -10,6 +10,9 @@
 
 struct fatbin {
     const unsigned char *next, *end;
+    const unsigned char *bundle,
+        *next_in_bundle; // the concatenated entry that is being read, or NULL
+    uint64_t offset_in_bundle;
 };
 
 struct fatbin_entry {
@@ -18,6 +21,8 @@ struct fatbin_entry {
     const unsigned char *payload;
     uint64_t stored_size, size;
     enum { STORED_PLAIN, STORED_LZ4, STORED_ZSTD } storage;
+    const char *suffix;        // of the architecture: "", "a" or "f"
+    uint64_t offset, unpacked; // it may be one part of what the payload unpacks to
 };
 
 bool fatbin_open(struct fatbin *fatbin, const void *data, size_t available);

@@ -18,15 +18,33 @@ const Elf64_Sym *function_at(const struct binary *binary, uint64_t address)
     return found;
 }
 
+static void enter_split_unit(Dwarf_Die *unit)
+{
+    uint8_t type;
+    Dwarf_Die split;
+    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+        type == DW_UT_skeleton && split.cu)
+        *unit = split;
+}
+
+bool next_unit(const struct binary *binary, Dwarf_CU **position, Dwarf_Die *unit)
+{
+    if (dwarf_get_units(binary->dwarf, *position, position, NULL, NULL, unit, NULL) != 0)
+        return false;
+    enter_split_unit(unit);
+    return true;
+}
+
 bool unit_at(const struct binary *binary, uint64_t address, Dwarf_Die *unit)
 {
     if (!binary->dwarf)
         return false;
-    if (dwarf_addrdie(binary->dwarf, address, unit))
+    if (dwarf_addrdie(binary->dwarf, address, unit)) {
+        enter_split_unit(unit);
         return true;
+    }
     // Clang writes no address table.
-    for (Dwarf_CU *next = NULL;
-         dwarf_get_units(binary->dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
+    for (Dwarf_CU *position = NULL; next_unit(binary, &position, unit);)
         if (dwarf_haspc(unit, address) == 1)
             return true;
     return false;

@@ -123,7 +123,7 @@ json_t *describe_image(const void *data, size_t available, int architecture, boo
         bool is_cubin = entry.kind == FATBIN_CUBIN;
         json_array_append_new(
             json_object_get(image, "targets"),
-            json_sprintf("%s_%u", is_cubin ? "sm" : "compute", entry.architecture));
+            json_sprintf("%s_%u%s", is_cubin ? "sm" : "compute", entry.architecture, entry.suffix));
         if (is_cubin)
             json_array_append_new(json_object_get(image, "sizes"), json_count((int64_t)entry.size));
         if (!best.payload || suitability(&entry, architecture) > suitability(&best, architecture))

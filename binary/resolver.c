@@ -109,6 +109,10 @@ static struct question ask(struct resolver *resolver, const struct binary_id *id
 static const json_t *keep(const struct question *question, json_t *answer)
 {
     answer = answer ?: json_null();
+    if (json_equal(answer, question->known)) {
+        json_decref(answer);
+        return question->known;
+    }
     json_object_set_new_nocheck(question->answers, question->key, answer);
     question->resolver->changed = true;
     return answer;
@@ -162,9 +166,10 @@ const json_t *resolve_umbrella(struct resolver *resolver, const struct binary_id
             depfile = files;
     const char *key = format("%s %s", source, header);
     struct question question = ask(resolver, binary, "umbrellas", key);
-    if (!depfile || flag_of(question.known, "from_depfile"))
-        return ANSWER(question, find_umbrella(question.binary, source, header, NULL));
-    question.binary = open_once(resolver, binary);
+    // Headers that were missing may be there now.
+    bool settled =
+        text_of(question.known, "header") && (!depfile || flag_of(question.known, "from_depfile"));
+    question.binary = settled ? NULL : open_once(resolver, binary);
     return ANSWER(question, find_umbrella(question.binary, source, header, depfile));
 }
 

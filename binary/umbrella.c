@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "binary/declarations.h"
+#include "binary/frames.h"
 #include "binary/symbol_names.h"
 #include "common/procfs.h"
 
@@ -79,8 +80,7 @@ static void add_known(struct search *search, const char *path)
 static void gather_known_files(struct search *search, const char *source)
 {
     Dwarf_Die unit;
-    for (Dwarf_CU *next = NULL;
-         dwarf_get_units(search->binary->dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;) {
+    for (Dwarf_CU *position = NULL; next_unit(search->binary, &position, &unit);) {
         Dwarf_Files *files;
         size_t count = 0;
         if (!same_text(source_of_unit(&unit), source) ||

@@ -135,7 +135,7 @@ int command_check(int argc, char **argv)
         {"window", required_argument, NULL, 'w'},
         READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
-    struct recording recording = {.failure_status = EXIT_TROUBLE};
+    struct recording recording = {.failure_status = EXIT_TROUBLE, .waits_for_all = true};
     rule_set rules = {0};
     LIST(char) folders = {0};
     for (int option;

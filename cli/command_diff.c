@@ -5,6 +5,7 @@
 #include "analysis/job_summary.h"
 #include "cli/commands.h"
 #include "common/format.h"
+#include "report/job_report.h"
 #include "report/layout/terminal.h"
 #include "report/page_report.h"
 #include "report/views/diff.h"
@@ -17,8 +18,8 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  --fail-on-increase\n"
-    "                    exit 1 if internal launches, contexts, modules or JIT\n"
-    "                    compilations rose, and 2 if that cannot be told\n"
+    "                    exit 1 if failures, internal launches, contexts, modules\n"
+    "                    or JIT compilations rose, and 2 if that cannot be told\n"
     "  --json            print the differences as JSON\n"
     "  --html FILE       write them as a page\n" READING_HELP "\n"
     "Examples:\n"
@@ -43,12 +44,12 @@ static struct side read_side(const struct reading *reading, char *path)
         return side;
     }
     struct walk walk = open_run(reading, &path, 1);
-    struct job job = gather_job(&walk, NULL, NULL);
-    complain_of_gaps(&walk, job.members.count);
-    side.baseline = make_baseline(&job);
+    struct job_report *report = gather_job_report(&walk, NULL, NULL);
+    complain_of_gaps(&walk, report->job.members.count);
+    side.baseline = make_baseline(&report->job);
     for (enum phase phase = PHASE_INIT; phase <= PHASE_CONTEXTS; phase++)
-        side.times[phase] = spread_of(&job, phase).median;
-    release_job(&job);
+        side.times[phase] = spread_of(&report->job, phase).median;
+    release_job_report(report);
     close_run(&walk);
     return side;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/baseline.h"
 #include "cli/commands.h"
+#include "report/job_report.h"
 #include "report/layout/perfetto.h"
 #include "report/layout/terminal.h"
 
@@ -20,18 +21,18 @@ static const char help[] = "Usage: ctxtrace export --format FORMAT [DIR]... [OPT
 
 static size_t write_baseline(struct walk *walk, FILE *out)
 {
-    struct job job = gather_job(walk, NULL, NULL);
-    size_t count = job.members.count;
-    json_t *baseline = make_baseline(&job);
+    struct job_report *report = gather_job_report(walk, NULL, NULL);
+    size_t count = report->job.members.count;
+    json_t *baseline = make_baseline(&report->job);
     if (count) {
         json_dumpf(baseline, out, JSON_INDENT(1) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
         fputc('\n', out);
     }
-    if (count && !job.complete)
+    if (count && !report->job.complete)
         complain(
             "this run's trace is incomplete, so --fail-on-increase cannot pass with this baseline");
     json_decref(baseline);
-    release_job(&job);
+    release_job_report(report);
     return count;
 }
 

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'afterword.c',
   'command_check.c', 'command_diff.c', 'command_doctor.c', 'command_export.c', 'command_report.c',
   'command_run.c', 'install.c', 'machine.c', 'main.c', 'options.c', 'recording.c',
 )

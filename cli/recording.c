@@ -4,13 +4,15 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/afterword.h"
 #include "cli/install.h"
 #include "common/procfs.h"
-#include "common/records.h"
+#include "common/run_socket.h"
 #include "common/settings.h"
 #include "report/layout/terminal.h"
 
@@ -59,7 +61,8 @@ void exec_command(char **command)
     exit(try_exec(command));
 }
 
-static int wait_forwarding(pid_t child, const sigset_t *signals)
+// `last` gets what /proc said of the child just before it was reaped.
+static int wait_forwarding(pid_t child, const sigset_t *signals, struct process_stat *last)
 {
     for (;;) {
         siginfo_t info;
@@ -69,41 +72,51 @@ static int wait_forwarding(pid_t child, const sigset_t *signals)
                              !(number == SIGHUP && getsid(0) == getpid());
         if (number > 0 && number != SIGCHLD && !from_terminal)
             kill(child, number);
-        // As PID 1 we also inherit orphans.
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
-            if (ended == child)
+        // We may inherit orphans too.
+        while (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid) {
+            if (info.si_pid == child)
+                read_process_stat(child, last);
+            if (waitpid(info.si_pid, &status, 0) == child)
                 return status;
+        }
     }
 }
 
-// After exec, one pid has several traces; the last is the one that ended.
-static const char *last_trace_of(const struct recording *recording, pid_t pid)
+// They have become our children. Those that still run at the end are left running.
+static void wait_for_stragglers(const char *folder)
 {
-    const char *stem = format("%s/%s.%d", recording->folder.path, short_host_name(), pid),
-               *last = NULL;
-    const char *path = format("%s" TRACE_SUFFIX, stem);
-    for (int serial = 2; access(path, F_OK) == 0; serial++) {
-        last = path;
-        path = format("%s.%d" TRACE_SUFFIX, stem, serial);
+    enum { STEP_US = 5000 };
+    for (int steps = 0; steps < STRAGGLER_SECONDS * 1000000 / STEP_US;) {
+        pid_t ended = waitpid(-1, NULL, WNOHANG);
+        if (ended < 0)
+            return;
+        steps += !ended && usleep(STEP_US) == 0;
     }
-    return last;
+    note_untraced(folder, getpid(), "a descendant of the command",
+                  BECAUSE(OUTLIVED, NUMBER_AS_DETAIL(STRAGGLER_SECONDS)));
 }
 
-static void note_signal(const char *trace, int signal)
+static void write_afterword(struct recording *recording, pid_t child, const char *program,
+                            bool has_reaped, int socket)
 {
-    struct buffer record = {0};
-    ENCODE(&record, child_end, 0, .signal = present(signal));
-    struct buffer text = {0};
-    FILE *file = read_whole_file(trace, &text) ? fopen(trace, "r+e") : NULL;
-    if (file) { // in place of a line that the kill cut off, if there is one
-        const char *last_end = memrchr(text.data, '\n', text.length);
-        if (last_end && ftruncate(fileno(file), last_end + 1 - text.data) == 0 &&
-            fseek(file, 0, SEEK_END) == 0)
-            fwrite(record.data, 1, record.length, file);
-        fclose(file);
+    enum { MOST_PLEAS = 1000 };
+    const char *folder = recording->folder.path, *trace = last_trace_of(folder, child);
+    recording->traced = trace;
+    // Go ends a process, and starts its children, with bare system calls.
+    if (trace && !note_end(trace, recording->wait_status) && WIFEXITED(recording->wait_status) &&
+        has_reaped)
+        note_untraced(folder, child, format("a child of %s", program), BECAUSE(STARTED_UNSEEN));
+    if (recording->waits_for_all)
+        wait_for_stragglers(folder);
+    struct plea plea;
+    struct map noted = {0};
+    for (int count = 0; count < MOST_PLEAS && receive_plea(socket, &plea); count++) {
+        if (!find_number(&noted, plea.pid))
+            note_untraced(folder, plea.pid, plea.program, BECAUSE(CANNOT_WRITE));
+        *map_number(&noted, plea.pid) = recording;
     }
-    buffer_free(&record);
-    buffer_free(&text);
+    close(socket);
+    rmdir(folder); // only if it stayed empty
 }
 
 void record_command(struct recording *recording, char **command)
@@ -117,6 +130,9 @@ void record_command(struct recording *recording, char **command)
         sigdelset(&signals, left_alone[i]);
     sigprocmask(SIG_BLOCK, &signals, &original_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_action);
+    int socket = listen_for_pleas(recording->folder.path);
+    if (recording->waits_for_all)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
     fflush(NULL);
     pid_t child = pipe2(exec_failed, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0)
@@ -130,17 +146,14 @@ void record_command(struct recording *recording, char **command)
     close(exec_failed[1]);
     recording->started = read(exec_failed[0], &(char){0}, 1) == 0;
     close(exec_failed[0]);
-    recording->wait_status = wait_forwarding(child, &signals);
+    struct process_stat last = {0};
+    recording->wait_status = wait_forwarding(child, &signals, &last);
     // A closed stderr must not change the status that we pass on.
     sigaddset(&original_mask, SIGPIPE);
     sigaddset(&original_mask, SIGXFSZ);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
 
-    const char *trace = last_trace_of(recording, child);
-    recording->traced = trace;
-    if (trace && WIFSIGNALED(recording->wait_status))
-        note_signal(trace, WTERMSIG(recording->wait_status));
-    rmdir(recording->folder.path); // only if it stayed empty
+    write_afterword(recording, child, command[0], last.has_reaped, socket);
 }
 
 void pass_on_status(int wait_status)

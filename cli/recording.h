@@ -8,9 +8,13 @@
 // As env(1) uses them.
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+// How long the descendants of a command that has ended get.
+#define STRAGGLER_SECONDS 10
+
 struct recording {
     const char *output;
     int failure_status; // to quit with if the recording cannot be set up
+    bool waits_for_all; // for descendants that outlive the command, too
     struct placement placement;
     struct run_folder folder;
     int wait_status;

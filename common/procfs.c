@@ -26,7 +26,15 @@ bool read_whole_file(const char *path, struct buffer *content)
 
 bool read_process_stat(pid_t pid, struct process_stat *stat)
 {
-    enum { STATE = 3, PARENT, GROUP, SESSION, TERMINAL, START_TIME = 22 }; // fields in proc(5)
+    enum {
+        STATE = 3,
+        PARENT,
+        GROUP,
+        SESSION,
+        TERMINAL,
+        CHILD_FAULTS = 11,
+        START_TIME = 22
+    }; // fields in proc(5)
     char path[32];
     struct buffer text = {0};
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
@@ -43,7 +51,8 @@ bool read_process_stat(pid_t pid, struct process_stat *stat)
                                       (pid_t)fields[GROUP],
                                       (pid_t)fields[SESSION],
                                       (int)fields[TERMINAL],
-                                      fields[START_TIME]};
+                                      fields[START_TIME],
+                                      fields[CHILD_FAULTS] > 0};
     }
     buffer_free(&text);
     return found;

@@ -12,6 +12,7 @@ struct process_stat {
     pid_t parent, group, session;
     int terminal;
     uint64_t start_ticks; // with the pid, this identifies a process until the next boot
+    bool has_reaped;      // it has waited for a child
 };
 
 bool read_process_stat(pid_t pid, struct process_stat *stat);

@@ -75,6 +75,10 @@ enum refusal {
     NO_IMAGE
 };
 
+// The least delay that makes a rank slow, and the phase of one that paused between two CUDA calls.
+#define SLOW_RANK_NS 1000000000
+#define BETWEEN_CALLS PHASE_COUNT
+
 enum cache_state { CACHE_WARM, CACHE_DISABLED, CACHE_UNWRITABLE, CACHE_COLD };
 
 // The facts of one finding, in the member that is named after its kind.
@@ -105,7 +109,7 @@ struct finding {
         struct { const struct context *context; } unused_context;
         struct { const struct device_symbol *symbol; const struct kernel *kernel; } empty_kernel;
         struct { struct member *member, *owner; const struct held_context *context; } stray_context;
-        struct { struct member *member; enum phase phase; int64_t median; } slow_rank;
+        struct { struct member *member; enum phase phase; int64_t ns, median; } slow_rank;
     };
     // clang-format on
 };

@@ -30,14 +30,17 @@ void find_jit(const struct process *process, finding_list *findings)
         struct compilations seen = {0};
         each(jit, process->jits) {
             const struct image *image = jit->call ? jit->call->image : NULL;
-            if (!lacks_this_gpu(image) || image->library != library)
+            bool links_own_ptx = jit->call && !image && jit->call->image_library == library &&
+                                 !is_vendor_library(library);
+            if (!links_own_ptx && (!lacks_this_gpu(image) || image->library != library))
                 continue;
             seen.compiled += jit->operation == JIT_COMPILE;
             seen.loaded += jit->operation == JIT_CACHE_LOAD;
             seen.stored += jit->operation == JIT_CACHE_STORE;
             seen.ns += jit->ns > 0 ? jit->ns : 0;
-            each(target, image->targets)
-                add_once(&seen.targets, target);
+            if (image)
+                each(target, image->targets)
+                    add_once(&seen.targets, target);
         }
         if (seen.compiled || seen.loaded)
             FOUND(findings, jit, NULL, library, seen.compiled + seen.loaded, seen.ns, seen.targets,

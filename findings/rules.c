@@ -5,6 +5,7 @@
 #include "analysis/launches.h"
 #include "analysis/ledgers.h"
 #include "analysis/libraries.h"
+#include "analysis/modules.h"
 #include "analysis/stacks.h"
 
 static const struct verdict holds = {HOLDS};
@@ -97,7 +98,7 @@ static struct verdict judge_what_is_seen(const struct rule *rule, const struct p
                    ? broken_by(process->contexts.items[rule->limit]->call)
                    : holds;
     case RULE_NO_JIT:
-        return process->jits.count ? (struct verdict){BROKEN} : holds;
+        return jits_of(process, JIT_COMPILE) ? (struct verdict){BROKEN} : holds;
     case RULE_NO_ERRORS:
         return broken_by(FIRST(process->failures) ?: runtime_gave_up(process));
     case RULE_MAX_INTERNAL_LAUNCHES:
@@ -123,5 +124,9 @@ struct verdict judge_rule(const struct rule *rule, const struct process *process
     struct reason why = why_uncovered(process, evidence_for(rule));
     if (!why.id && machine_for(rule) == A_GPU && driver_never_worked(process))
         why = BECAUSE(DRIVER_FAILED);
+    // Ranks that wait for a slow one pause as long as it does.
+    if (!why.id && rule->kind == RULE_DENY && rule->denied == FINDING_slow_rank &&
+        process->rank != UNKNOWN && longest_pause(process) > SLOW_RANK_NS)
+        why = BECAUSE(ALL_PAUSED);
     return why.id ? (struct verdict){UNPROVEN, why} : holds;
 }

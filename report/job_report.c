@@ -1,5 +1,6 @@
 #include "report/job_report.h"
 
+#include "analysis/profile.h"
 #include "findings/detectors.h"
 #include "report/findings_json.h"
 
@@ -17,7 +18,8 @@ struct gathering {
     size_t member_count;
 };
 
-static void take_process(const struct process *process, struct member *member, void *data)
+static void take_process(const struct process *process, struct member *member, json_t *profile,
+                         void *data)
 {
     struct gathering *gathering = data;
     struct member_findings *entry = &gathering->members[gathering->member_count++];
@@ -27,6 +29,9 @@ static void take_process(const struct process *process, struct member *member, v
         struct shared_finding *shared = &gathering->report->findings[finding->kind];
         shared->first =
             shared->first ?: finding_json(process, finding, process->pid, process->rank);
+        // A stall depends on timing, and two runs of one build must not differ.
+        if (!(entry->kinds >> finding->kind & 1) && finding->kind != FINDING_stalled)
+            add_finding_to_profile(profile, finding_type(finding->kind).id);
         entry->kinds |= 1U << finding->kind;
     }
     if (gathering->visit)

@@ -86,7 +86,7 @@ static json_t *coverage_json(const struct process *process)
 static json_t *totals_json(const struct process *process)
 {
     const struct launch_totals *totals = &process->launches;
-    return JSON_OBJECT({"application", json_count(totals->application.launched)},
+    return JSON_OBJECT({"application", json_count(application_launches(process).value)},
                        {"application_is", certainty_json(application_launches(process))},
                        {"internal", json_count(exact_value(internal_launches(process)))},
                        {"internal_at_least", json_count(totals->internal)},
@@ -266,6 +266,7 @@ json_t *process_json(const struct process *process)
                     ? json_null()
                     : JSON_ARRAY(jit, process->jits, jit_json(process, jit))},
         {"failed_calls", JSON_ARRAY(call, process->failures, call_json(process, call))},
+        {"probes", JSON_ARRAY(call, process->probes, call_json(process, call))},
         {"libraries",
          JSON_ARRAY(library, process->program.libraries, library_json(process, library))},
         {"failed_dlopens", JSON_ARRAY(request, process->requests, failed_dlopen_json(request))},

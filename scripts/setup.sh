@@ -69,7 +69,7 @@ find_debugger_header() {
 # The shim reads Python's frames by offsets that differ in each version.
 install_pythons() {
     command -v micromamba >/dev/null || return 0
-    for version in 3.{9..14}; do
+    for version in 3.{9..15}; do
         [[ -d $deps/python-$version ]] || micromamba create --quiet --yes --channel conda-forge \
             --prefix "$deps/python-$version" "python=$version" pip >/dev/null
         "$deps/python-$version/bin/python" -c 'import greenlet' 2>/dev/null ||
@@ -77,10 +77,10 @@ install_pythons() {
     done
 }
 
-# The call table is tested against these, whichever toolkit builds it.
+# The call table and the fatbin reader are tested against these, whichever toolkit builds them.
 install_latest_headers() {
-    [[ -d $deps/latest-cuda ]] ||
-        install_python_packages --no-deps --target "$deps/latest-cuda" nvidia-cuda-runtime=='13.5.*'
+    [[ -d $deps/latest-cuda/nvidia/cu13/bin ]] || install_python_packages --no-deps --upgrade \
+        --target "$deps/latest-cuda" nvidia-cuda-{runtime,nvcc}=='13.5.*'
 }
 
 has_gpu() {

@@ -1,4 +1,5 @@
 other_functions = custom_target(output: 'other_functions.h', capture: true,
+  depend_files: files('../shim/cuda/call_table.def', '../shim/cuda/harmless.def'),
   command: [find_program('list-functions'), cc.cmd_array(), cuda_includes])
 
 shared_module('libcuda', 'stand_in.c', other_functions, name_prefix: '', name_suffix: 'so.1',

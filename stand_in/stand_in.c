@@ -12,7 +12,7 @@ static int no_device(void)
     return NO_DEVICE;
 }
 
-// A program that is linked with libcuda needs every name, so each in cuda.h gets an alias.
+// A program that is linked with libcuda needs every name, so each gets an alias.
 #define FUNCTION(name, target) \
     EXPORT extern __typeof__(target) name __attribute__((alias(#target)));
 

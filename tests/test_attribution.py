@@ -12,6 +12,7 @@ from support import (
     EXAMPLES,
     PROGRAMS,
     ROOT,
+    Run,
     embedded_modules,
     succeed,
     toolkit,
@@ -85,7 +86,7 @@ def test_without_debug_information(fake, tmp_path):
         "stage1.cu",
         "stage2.cu",
     ]
-    assert "-g would give the header and line" in traced.text()
+    assert "-g would show whether one header defines them all" in traced.text()
     succeed("strip", library)
     assert "the module with add1" in load(fake, library).text("--modules")
 
@@ -164,7 +165,7 @@ def test_diff_needs_no_binary(fake, tmp_path):
     (tmp_path / "libplug.so").unlink()
     text = succeed(CTXTRACE, "diff", old.folder, new.folder)
     assert text.startswith(
-        "+1 internal launch (1 → 2)\n"
+        "+1 finding (0 → 1)\n  +1 header-zero-fill\n+1 internal launch (1 → 2)\n"
         "  +1 zero-fill of `scratch` (12 KiB), declared at scratch.hpp:6"
     )
     assert "~ libplug.so is another build" in text
@@ -199,3 +200,88 @@ def test_the_fatbin_reader_agrees_with_cuobjdump(binary):
         assert [entry for entry in ours if entry.startswith(kind)] == [
             f"{kind}_{n}" for n in listed
         ]
+
+
+@pytest.mark.parametrize("flags", [["-g"], []], ids=str)
+def test_two_private_variables_of_one_name_are_no_headers(fake, tmp_path, flags):
+    sources = [tmp_path / f"{name}.cu" for name in "ab"]
+    for source in sources:
+        source.write_text(
+            f"static __device__ float buf[4096];\n__global__ void {source.stem}(int i) {{ buf[i]++; }}\n"
+        )
+    traced = load(fake, build_plug_in(tmp_path, *flags, sources=sources))
+    assert ("header-zero-fill" in traced.findings) == (not flags)
+    assert "defines `buf`" not in traced.text()
+    assert "Fix: Declare it extern" not in traced.text()
+
+
+def test_split_dwarf(fake, tmp_path):
+    flags = "-c", "-g", f"-arch=sm_{ARCHITECTURE}", "-Xcompiler=-fPIC,-gsplit-dwarf"
+    succeed("nvcc", *flags, NINE / "stage1.cu", NINE / "stage2.cu", cwd=tmp_path)
+    library = build_plug_in(tmp_path, sources=sorted(tmp_path.glob("*.o")))
+    assert "scratch.hpp:6 defines" in load(fake, library).findings["header-zero-fill"]["message"]
+    (tmp_path / "main.cu").write_text(
+        "int main() {\n    int *p;\n    return cudaMalloc(&p, 4);\n}\n"
+    )
+    succeed("nvcc", *flags, "-O2", "main.cu", cwd=tmp_path)
+    succeed("nvcc", f"-L{toolkit() / 'lib'}", "main.o", "-o", "main", cwd=tmp_path)
+    assert "cudaMalloc in main (main.cu:3)" in fake(tmp_path / "main", FAKE_INIT_RESULT=100).text()
+
+
+def test_a_suffix_stays_with_its_architecture(fake, tmp_path):
+    library = tmp_path / "libplug.so"
+    targets = [f"-gencode=arch=compute_{name},code=sm_{name}" for name in ("90a", "100a", "120f")]
+    succeed(
+        "nvcc",
+        "-shared",
+        "-Xcompiler=-fPIC",
+        f"-L{toolkit() / 'lib'}",
+        *targets,
+        NINE / "stage1.cu",
+        "-o",
+        library,
+    )
+    (image,) = load(fake, library, "lazy").process["modules_not_loaded"]
+    assert image["targets"] == ["sm_90a", "sm_100a", "sm_120f"]
+
+
+def test_the_advice_keeps_the_suffix(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/recorded/no_image", tmp_path / "run")
+    answers = folder / "resolved.json"
+    answers.write_text(answers.read_text().replace('"sm_75"', '"sm_100a"'))
+    assert "arch=compute_90a,code=sm_90a" in Run(folder).findings["launch-failed"]["fix"]
+
+
+def test_a_concatenated_fatbin(fake, tmp_path):
+    architectures = 80, ARCHITECTURE, 120
+    for number in architectures:
+        succeed(
+            "nvcc",
+            "-cubin",
+            f"-arch=sm_{number}",
+            NINE / "stage1.cu",
+            "-o",
+            tmp_path / f"{number}.cubin",
+        )
+    images = [f"--image3=kind=elf,sm={number},file={number}.cubin" for number in architectures]
+    fatbinary = ROOT / ".deps/latest-cuda/nvidia/cu13/bin/fatbinary"
+    succeed(fatbinary, "--concat", "--create=all.fatbin", *images, cwd=tmp_path)
+    assert b"\x00\x01\x01\x01" in (tmp_path / "all.fatbin").read_bytes()  # an entry of kind 256
+    process = fake(APP, "init", "context", f"cubin:{tmp_path / 'all.fatbin'}").process
+    (module,) = process["modules"]
+    assert set(module["targets"]) == {f"sm_{number}" for number in architectures}
+    assert [launch["variable"] for launch in process["internal_launches"]] == ["scratch"]
+
+
+def test_an_umbrella_header_that_was_missing_is_looked_for_again(fake, tmp_path):
+    shutil.copy(NINE / "scratch.hpp", tmp_path)
+    umbrella = tmp_path / "all.hpp"
+    umbrella.write_text('#include "scratch.hpp"\n')
+    (tmp_path / "k.cu").write_text(
+        '#include "all.hpp"\n__global__ void k(int i) { scratch[i]++; }\n'
+    )
+    traced = load(fake, build_plug_in(tmp_path, "-g", sources=[tmp_path / "k.cu"]))
+    umbrella.rename(tmp_path / "away")
+    assert "all.hpp" not in traced.text("--headers")
+    (tmp_path / "away").rename(umbrella)
+    assert "all.hpp: 1 internal launch" in traced.text("--headers")

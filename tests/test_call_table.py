@@ -13,6 +13,7 @@ SUBJECT_TYPES = {
     "RELEASE_PRIMARY": "CUdevice",
     "RESET_PRIMARY": "CUdevice",
     "LOAD_IMAGE": r"const void \*",
+    "LINK_IMAGE": r"void \*",
     "LOAD_FILE": r"const char \*",
     "USE_CODE": "CU(module|library) ",
     "GET_KERNEL": "CUlibrary ",

@@ -127,7 +127,9 @@ def test_rules_on_a_command_and_on_its_folder(tmp_path, rule, steps, variables, 
     ("steps", "variables", "status", "message"),
     [
         ("init context kernel launch launch", {}, 0, "+2 application launches"),
-        ("init context memset", {}, 1, "internal launches rose from 0 to 1"),
+        ("init context memset", {}, 0, "+1 the program's memsets and copies"),
+        ("init context", {"FAKE_CONTEXT_LAUNCHES": 1}, 1, "memsets and copies rose from 0 to 1"),
+        ("init context kernel launch:2000", {}, 1, "+1 work failed"),
         ("init context create", {}, 1, "contexts rose from 1 to 2"),
         ("init context", {"FAKE_GPU_NAME": "Other"}, 2, "not comparable: GPU"),
         ("init context", {"CUDA_MODULE_LOADING": "EAGER"}, 2, "module loading: LAZY → EAGER"),
@@ -167,3 +169,17 @@ def test_library_changes(fake, tmp_path):
         ("libc.so", "added"),
     }
     assert [part["change"] for part in change["parts"]].count("reordered") == 1
+
+
+def test_diff_leads_with_a_failure_and_not_with_what_it_spared(fake):
+    old = fake.steps("init context kernel memset launch").folder
+    new = fake.steps("init context kernel launch:2000").folder
+    assert succeed(CTXTRACE, "diff", old, new).startswith(
+        "+1 kind of failure (0 → 1)\n  +1 work failed"
+    )
+
+
+def test_diff_tells_a_templates_instances_apart(fake):
+    flux, eos = "kernel:_Z3runI4FluxEvv launch", "kernel:_Z3runI3EosEvv launch"
+    old, new = (fake.steps(f"init context {flux} {second}").folder for second in (eos, flux))
+    assert "+1 run<Flux> -1 run<Eos>" in unwrapped(succeed(CTXTRACE, "diff", old, new))

@@ -63,8 +63,15 @@ def test_graph_ids_are_kept_apart(fake):
     assert expected.items() <= run.process["launches"].items()
 
 
-def test_graph_ids_among_launches_make_the_count_inexact(fake):
-    run = fake.steps("init context memset instantiate memset", CTXTRACE_WINDOW=1)
+def test_graph_ids_are_kept_apart_after_the_window(fake):
+    run = fake.steps("init context memset memset instantiate memset", CTXTRACE_WINDOW=1)
+    assert {"internal": 3, "unattributed_ids": 3}.items() <= run.process["launches"].items()
+
+
+def test_graph_ids_among_threads_launches_make_the_count_inexact(fake):
+    run = fake.steps(
+        "init context threads:2 memset memset join instantiate memset", CTXTRACE_WINDOW=1
+    )
     assert run.process["launches"]["internal"] is None
     assert "unattributed ids may be internal launches" in run.text()
 

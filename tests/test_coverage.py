@@ -16,6 +16,7 @@ CUPTI = {"modules", "jit", "gpu_times", "failed_calls"}
         ("launch", {"FAKE_CUPTI_TAKEN": 1}, CUPTI),
         ("launch subscribe", {}, WINDOW | CUPTI),
         ("launch sync", {"FAKE_DROPPED_RECORDS": 1}, {"gpu_times", "jit"}),
+        ("launch", {"FAKE_JIT_RECORDS_FAIL": 1}, CUPTI),
         ("future_launch", {}, {"launches", "internal_launches"}),
         ("repeat:257 create", {}, {"contexts"}),
     ],
@@ -41,3 +42,15 @@ def test_a_killed_process_has_no_exact_launch_count(fake):
     traced = fake(APP, *steps.split())
     assert traced.process["launches"]["application_is"] == "at least"
     assert "at least 1000 application launches" in traced.text()
+
+
+def test_children_past_the_limit_are_said_to_be(fake):
+    assert "children" in fake.steps("init repeat:2001 fork join").process["coverage"]
+
+
+def test_findings_past_the_limit_are_counted(fake):
+    steps = " ".join(f"launch:{2000 + extra}" for extra in range(23))
+    messages = [
+        each["message"] for each in fake.steps(f"init context kernel {steps}").json()["findings"]
+    ]
+    assert messages[19].endswith("3 more like it are not listed.")

@@ -16,6 +16,7 @@ from support import (
     PROGRAMS,
     SHIM,
     Run,
+    build_c,
     run,
     succeed,
     unwrapped,
@@ -197,7 +198,7 @@ def test_jobs_of_different_sizes_are_compared(fake):
     usual = "init context alloc"
     small = run_ranks(fake, [usual] * 2, folder="small").folder
     large = run_ranks(fake, [usual] * 5, folder="large").folder
-    odd = run_ranks(fake, [usual] * 3 + [usual + " memset"], folder="odd").folder
+    odd = run_ranks(fake, [usual] * 3 + [usual + " create alloc"], folder="odd").folder
     assert "No differences" in succeed(CTXTRACE, "diff", small, large, "--fail-on-increase")
     result = run(CTXTRACE, "diff", large, odd, "--fail-on-increase")
     assert (result.returncode, "rank 3 stood out" in result.stdout) == (1, True)
@@ -295,3 +296,59 @@ def test_a_large_job_with_bad_traces_among_its_ranks(tmp_path):
     )
     assert b" of 300 traces" in os.read(terminal, 4096)
     assert report["job"]["missing"] == "ranks 17-18"
+
+
+def test_diff_shows_a_rank_that_takes_more_memory(fake):
+    usual = "init context kernel:work launch"
+    old = run_ranks(fake, [usual] * 4, folder="old").folder
+    new = run_ranks(fake, [usual] * 3 + [usual.replace("work", "deep")], folder="new").folder
+    text = unwrapped(succeed(CTXTRACE, "diff", old, new))
+    assert "rank 3 stood out" in text
+    assert "+1024 MiB of GPU memory" in text
+
+
+@pytest.mark.parametrize(
+    ("odd", "usual", "status", "message"),
+    [
+        ("sleep:1300 init context alloc", "init context alloc", 1, "before CUDA"),
+        ("init context sleep:1300 alloc", "init context alloc", 1, "between two CUDA calls"),
+        (
+            "init context sleep:1100 alloc",
+            "init context sleep:1100 alloc",
+            2,
+            "waiting for another",
+        ),
+        ("init context alloc", "init context alloc", 0, "PASSED"),
+    ],
+)
+def test_a_rank_that_is_slow_outside_cuda(fake, odd, usual, status, message):
+    result = run(CTXTRACE, "check", "--deny=slow-rank", run_ranks(fake, [usual, odd, usual]).folder)
+    assert (result.returncode, message in unwrapped(result.stdout)) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("variables", "steps", "rank", "size"),
+    [
+        (as_rank(0, 2) | {"RANK": 5, "LOCAL_RANK": 5, "WORLD_SIZE": 16}, "", 5, 16),
+        (as_rank(3, 8) | {"RANK": 0, "WORLD_SIZE": 2}, "", 3, 8),
+        (as_rank(3, 8) | {"PALS_RANKID": 3, "PALS_APID": "a"}, "", 3, 8),
+        ({"PALS_RANKID": 3, "PALS_APID": "a", "PMI_SIZE": 4, "SLURM_PROCID": 0}, "", 3, 4),
+        ({}, "dlopen:libcuda.so.1 setenv:RANK=2 setenv:WORLD_SIZE=4", 2, 4),
+    ],
+    ids=["DeepSpeed in srun", "srun in a pod", "srun on a Cray", "PALS", "set by the script"],
+)
+def test_the_rank_that_the_program_has(fake, variables, steps, rank, size):
+    report = fake(APP, *steps.split(), "init", **variables).json("--rank", rank)
+    assert (report["processes"][0]["rank"], report["job"]["size"]) == (rank, size)
+
+
+def test_the_job_table_has_only_the_contexts_that_were_held(fake):
+    job = run_ranks(fake, ["init context repeat:4 create destroy join alloc"] * 2).json()["job"]
+    assert [(gpu["contexts"], gpu["memory_mib"]) for gpu in job["gpus"]] == [(2, 512)]
+
+
+def test_a_forked_worker_did_not_run_its_parents_constructors(fake, tmp_path):
+    source = """__attribute__((constructor)) static void slow(void) { usleep(300000); }
+        int main(void) { for (int i = 0; i < 4; i++) fork() ? wait(0) : (exit(start_cuda()), 0); }"""
+    job = fake(build_c(tmp_path, "app", source)).json()["job"]
+    assert {phase["name"]: phase["max_ms"] for phase in job["phases"]}["constructors"] < 300

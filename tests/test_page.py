@@ -221,9 +221,10 @@ def test_diff(show, tmp_path):
     fixed, eager = (copy_of(f"nine-files-{name}", tmp_path) for name in ("fixed", "eager"))
     page = show("diff", fixed, eager)
     assert page.tiles["internal launches"] == "1 → 9"
-    assert "declared at scratch.hpp:6" in page.tab.locator(".warning").first.inner_text()
+    assert "declared at scratch.hpp:6" in page.tab.locator(".warning").nth(1).inner_text()
     assert (
-        "-8 internal launches" in show("diff", eager, fixed).tab.locator(".good").first.inner_text()
+        "-8 internal launches"
+        in show("diff", eager, fixed).tab.locator(".good").nth(1).inner_text()
     )
     assert "No differences." in show("diff", eager, eager).text
 

@@ -10,9 +10,11 @@ CHECKED = PROGRAMS / "checked"
 BUSY = "threads:8 stream repeat:60 launch memset"
 RACES = {
     **SCENARIOS,
-    "first_calls": "threads:8 look_up:cuInit dlopen:libm.so.6 join init threads:8 context kernel launch",
+    "first_calls": "threads:8 look_up:cuInit dlopen:libm.so.6 join "
+    "init threads:8 context kernel launch",
     "contexts_come_and_go": "init threads:4 repeat:20 create kernel launch memset sync destroy",
-    "watcher": f"init context cubin:{PRINTS} kernel threads:8 stream repeat:12 launch sleep:50 memset sync",
+    "watcher": f"init context cubin:{PRINTS} kernel "
+    "threads:8 stream repeat:12 launch sleep:50 memset sync",
     "new_kernels_late": "init context threads:8 repeat:12 kernel repeat:20 launch join sleep:50",
     "hand_over": f"init context kernel {BUSY} subscribe",
     "unknown_function": f"init context kernel {BUSY} future_capture end_capture",

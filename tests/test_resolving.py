@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from support import APP, CTXTRACE, Run, run, succeed
+from support import APP, CTXTRACE, Run, build_c, run, succeed
 
 
 def site(traced, *options):
@@ -57,3 +57,34 @@ def test_damaged_answers_are_found_again(fake):
 def test_a_folder_with_no_trace_is_an_error(tmp_path):
     result = run(CTXTRACE, "report", tmp_path)
     assert (result.returncode, result.stderr) == (2, f"ctxtrace: {tmp_path} holds no trace\n")
+
+
+def test_one_report_resolves_every_stack(fake, tmp_path):
+    source = (
+        'static void late(void) { setenv("CUDA_CACHE_PATH", "x", 1); if (!fork()) _exit(0); }\n'
+    )
+    app = build_c(
+        tmp_path,
+        "app",
+        source + 'int main(void) { start_cuda(); late(); dlopen("libcublas.so", 2); }',
+        "-g",
+    )
+    traced = fake(app)
+    traced.text("--libraries")
+    succeed(CTXTRACE, "report", traced.folder, "--html", tmp_path / "before.html")
+    answers = next(traced.folder.rglob("resolved.json"))
+    answers.unlink()
+    traced.text("--libraries")
+    app.unlink()
+    succeed(CTXTRACE, "report", traced.folder, "--html", tmp_path / "after.html")
+    assert (tmp_path / "after.html").read_text() == (tmp_path / "before.html").read_text()
+
+
+def test_stripping_changes_nothing(fake, tmp_path):
+    app = build_c(tmp_path, "app", "int main(void) { return start_cuda(); }", "-g")
+    old = fake(app)
+    old.text()
+    succeed("gcc", "-w", "-s", "-O1", f"{app}.c", "-o", app)
+    text = succeed(CTXTRACE, "diff", "--fail-on-increase", old.folder, fake(app).folder)
+    assert "No differences." in text
+    assert "only totals are compared" in text

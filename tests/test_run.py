@@ -134,7 +134,8 @@ def test_a_server_is_judged_on_its_first_seconds(fake):
             and traced.json("--until", "0.3")["processes"][0]["complete"]
         )
         assert (traced.process["state"], traced.process["complete"]) == ("running", False)
-        assert traced.process["launches"]["internal"] == 1
+        assert traced.process["launches"]["internal_at_least"] == 1
+        assert traced.json("--until", "0.3")["processes"][0]["launches"]["internal"] == 1
     finally:
         child.kill()
         child.wait()

@@ -6,7 +6,8 @@ from support import CTXTRACE, FAKE, Run, build_c, run, same_both_ways, toolkit
 
 @pytest.mark.parametrize("number", [3, 59, 60, 61, 62])
 def test_a_script_may_use_any_descriptor(tmp_path, number):
-    script = f"""echo early >&{number}; exec {number}>file; echo one >&{number}; /bin/echo two >&{number}
+    script = f"""echo early >&{number}; exec {number}>file
+        echo one >&{number}; /bin/echo two >&{number}
         exec {number}>&-; echo late >&{number}; cat file"""
     result = run(CTXTRACE, "run", "-o", "out", "bash", "-c", script, cwd=tmp_path)
     assert (result.stdout, result.stderr.count("Bad file descriptor")) == ("one\ntwo\n", 2)

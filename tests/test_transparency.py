@@ -30,6 +30,7 @@ def test_exports_and_needed_libraries_are_pinned():
     assert sorted(symbol for symbol in symbols if "@" not in symbol) == sorted(
         """__asan_default_options __gmon_start__
         __libc_start_main _exit _Exit close dladdr dladdr1 dup dup2 dup3 fcntl fcntl64
+        dlmopen execveat fexecve
         prctl syscall dlopen dlsym execl execle execlp execv execve
         execvp execvpe ioctl open open64 openat openat64 popen posix_spawn posix_spawnp putenv
         setenv system unsetenv wait4 waitpid""".split()

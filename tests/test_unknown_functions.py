@@ -53,7 +53,7 @@ def test_one_that_is_linked(fake, tmp_path):
 
 
 def with_cupti(folder, version):
-    """Answers as the fake's does, so a shim that subscribed to it would take it from the program."""
+    """Answers as the fake's does, so a shim that subscribed would take it from the program."""
     name = f"libcupti.so.{version}"
     (folder / "map").write_text(f"{name} {{ *; }};")
     flags = f"-Wl,-soname,{name},--version-script={folder / 'map'}", FAKE / "libcuda.so.1"

@@ -153,13 +153,32 @@ static void migrate_members(json_t *group)
     }
 }
 
+static int64_t add_drivers_own_launches(const json_t *profile)
+{
+    json_t *totals = json_object_get(profile, "totals");
+    int64_t all = number_of(totals, "internal_launches");
+    int64_t transfers =
+        number_of(json_object_get(json_object_get(profile, "parts"), "internal_launches"),
+                  part_id((struct part){PART_transfers}));
+    int64_t own = all > 0 && transfers > 0 ? all - transfers : all;
+    json_object_set_new(totals, "drivers_own_launches", json_count(own));
+    return own;
+}
+
 void migrate_baseline(json_t *baseline)
 {
+    int64_t most = UNKNOWN;
     const json_t *groups = json_object_get(baseline, "groups");
     each_element(group, groups) {
         if (!json_is_object(group))
             continue;
         migrate_members(group);
         migrate_profile(json_object_get(group, "profile"));
+        int64_t own = add_drivers_own_launches(json_object_get(group, "profile"));
+        most = own > most ? own : most;
     }
+    json_t *maxima = json_object_get(baseline, "most");
+    json_object_set_new(
+        maxima, "drivers_own_launches",
+        json_count(number_of(maxima, "internal_launches") == UNKNOWN ? UNKNOWN : most));
 }

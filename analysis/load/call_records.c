@@ -130,7 +130,7 @@ static void load_code_origin(struct loading *loading, struct call *call,
 {
     call->handle = record->handle;
     call->symbol = intern(&loading->texts, record->symbol);
-    if (call->class != CLASS_LOAD)
+    if (call->class != CLASS_LOAD && !record->image)
         return;
     call->caller = library_at(loading->process, record->caller);
     call->image_library = library_at(loading->process, record->image);

@@ -5,7 +5,7 @@
 
 #include "analysis/load/loading.h"
 
-enum { MOST_KEPT = 10000, RECENT_CALLS = 32768 };
+enum { RECENT_CALLS = 32768 };
 
 // A place for a new call, which the caller fills in.
 struct call *add_call(struct loading *loading, int64_t id, bool is_notable);

@@ -142,6 +142,10 @@ static void load_waiting(struct loading *loading, const struct waiting_record *r
 
 static void load_driver(struct process *process, const struct driver_record *record)
 {
+    if (value_of(record->rank) != UNKNOWN) { // a script may have set the variables itself
+        process->rank = value_of(record->rank);
+        process->size = value_of(record->size);
+    }
     process->cuda_version = value_of(record->cuda);
     process->loading = record->loading ?: process->loading;
     process->kernel_module = copy(record->kernel_module);
@@ -235,15 +239,17 @@ static bool holds_time(const struct call *call, int64_t time)
     return call->time <= time && time <= call->time + call->ns;
 }
 
-// After the window CUPTI numbers no calls, so only the time tells.
+// CUPTI numbers only some calls, and none after the window. For the others, the time tells.
 static struct call *call_behind(const struct loading *loading, const struct jit *jit)
 {
     struct call *call = find_number(&loading->by_correlation, jit->correlation);
+    if (call && call->time + call->ns < jit->time) // a thread can keep its last number
+        call = NULL;
     while (call && call->time > jit->time && earlier_in_runtime_call(call) &&
            earlier_in_runtime_call(call)->kept)
         call = earlier_in_runtime_call(call);
     each(other, loading->process->calls)
-        if (!call && (other->late || other->class == CLASS_COMPILE) &&
+        if ((!call || other->class == CLASS_COMPILE) && other->class != CLASS_WAIT &&
             holds_time(other, jit->time + jit->ns / 2))
             call = other;
     return call;
@@ -262,6 +268,20 @@ static void tie_jits_to_calls(struct loading *loading)
     process->jits.count = count;
 }
 
+// Link-time JIT reports no compilation: only its search of the cache, and then what it stores.
+static void find_cache_misses(const struct process *process)
+{
+    for (size_t i = 1; i < process->jits.count; i++) {
+        struct jit *search = process->jits.items[i - 1];
+        const struct jit *store = process->jits.items[i];
+        if (search->operation == JIT_CACHE_LOAD && store->operation == JIT_CACHE_STORE &&
+            search->call == store->call) {
+            search->operation = JIT_COMPILE;
+            search->ns = store->time > search->time ? store->time - search->time : search->ns;
+        }
+    }
+}
+
 static int by_id(const void *a, const void *b)
 {
     return COMPARE(((const struct call *)a)->id, ((const struct call *)b)->id);
@@ -274,6 +294,7 @@ void finish_cuda_records(struct loading *loading)
     fold_remaining_calls(loading);
     SORT(process->calls, by_id);
     tie_jits_to_calls(loading);
+    find_cache_misses(process);
     each(module, process->modules)
         module->call = module->in_known_call ? call_with_id(process, module->position) : NULL;
     each(context, process->contexts)

@@ -44,7 +44,7 @@ void queue_gap(struct loading *loading, const struct gap_record *record)
 
 static void count_transfer(struct gap *gap, struct call *call)
 {
-    if (call && call->device == gap->device && transfer_in(call)) {
+    if (call && !call->late && call->device == gap->device && transfer_in(call)) {
         gap->transfer_kinds |= transfer_in(call);
         gap->only_transfer = gap->transfers++ ? NULL : call;
     }
@@ -58,10 +58,11 @@ static void look_at_calls(const struct loading *loading, struct gap *gap)
     gap->last_name = last ? last->name : NULL;
     gap->in_context_creation =
         gap->calls == 1 && !gap->late && first && first->class == CLASS_CONTEXT;
-    if (gap->late || gap->first_call == UNKNOWN)
+    if (gap->first_call <= 0)
         return;
     add_folded_transfers(loading, gap);
-    int64_t end = gap->last_call < loading->highest_call ? gap->last_call : loading->highest_call;
+    int64_t end = gap->late || gap->last_call > loading->highest_call ? loading->highest_call
+                                                                      : gap->last_call;
     int64_t start = end - gap->first_call > RECENT_CALLS ? end - RECENT_CALLS : gap->first_call;
     for (int64_t id = start; id <= end; id++)
         count_transfer(gap, find_call(loading, id));
@@ -72,13 +73,45 @@ static void look_at_calls(const struct loading *loading, struct gap *gap)
             count_transfer(gap, call);
 }
 
-static int64_t zero_fills_in(const struct process *process, const struct gap *gap)
+static void add_late_transfers(struct gap *gap, const struct gap_record *record)
+{
+    if (record->memsets > 0)
+        gap->transfer_kinds |= MEMSET_TRANSFER;
+    if (record->copies > 0)
+        gap->transfer_kinds |= COPY_TRANSFER;
+    if (record->memsets > 0 || record->copies > 0) {
+        gap->transfers += record->memsets + record->copies;
+        gap->only_transfer = NULL;
+    }
+}
+
+static int64_t count_zero_fills(const struct process *process, const struct gap *gap)
 {
     int64_t count = 0;
     for (size_t i = process->modules.count;
-         i-- && process->modules.items[i]->position >= gap->first_call;)
-        if (process->modules.items[i]->position <= gap->last_call)
-            count += (int64_t)process->modules.items[i]->zero_fills.count;
+         i-- && process->modules.items[i]->position >= gap->first_call;) {
+        struct module *module = process->modules.items[i];
+        if (module->position <= gap->last_call) {
+            module->is_counted = true;
+            count += (int64_t)module->zero_fills.count;
+        }
+    }
+    return count;
+}
+
+// The modules that had loaded by the time of the gap, and that no earlier one holds.
+static int64_t count_late_zero_fills(const struct process *process, const struct gap *gap)
+{
+    int64_t count = 0;
+    each(module, process->modules) {
+        const struct call *call = call_with_id(process, module->position);
+        if (!module->is_counted && module->time <= gap->time &&
+            (!call || call->device == gap->device || call->class == CLASS_LOAD)) {
+            module->is_counted = true;
+            module->counted_in = gap;
+            count += (int64_t)module->zero_fills.count;
+        }
+    }
     return count;
 }
 
@@ -109,6 +142,16 @@ static void take_launch(struct loading *loading, struct internal_launch launch)
     process->folded.internal_launches[launch.transfer]++;
     if (loading->visitor.launch)
         loading->visitor.launch(process, &launch, loading->visitor.data);
+}
+
+static void count_without_entries(struct process *process, struct gap *gap, int64_t launches)
+{
+    int64_t most = gap->transfers > 0 ? gap->transfers * MOST_LAUNCHES_PER_TRANSFER : 0;
+    int64_t explained = launches < most ? launches : most;
+    gap->not_listed += launches;
+    process->launches.not_listed += launches;
+    process->launches.only_counted += launches - explained;
+    process->folded.internal_launches[gap->transfer_kinds] += explained;
 }
 
 static bool has_been_read(const struct loading *loading, int64_t call)
@@ -149,23 +192,27 @@ static void take_gap(struct loading *loading, const struct queued_gap *queued)
     process->launches.unattributed += gap.unattributed;
     if (!continues(&queue->latest, &gap)) {
         look_at_calls(loading, &gap);
+        add_late_transfers(&gap, record);
         queue->latest = gap;
         queue->latest_kept = NULL;
         queue->launches_in_latest = 0;
-        queue->zero_fills_left = zero_fills_in(process, &gap);
+        queue->zero_fills_left = gap.late ? count_late_zero_fills(process, kept_gap(loading))
+                                          : count_zero_fills(process, &gap);
     }
-    bool one_by_one = !gap.late && gap.internal <= MOST_UNEXPLAINED + MOST_LAUNCHES_PER_TRANSFER *
-                                                                          queue->latest.transfers;
-    queue->latest.only_counted = !one_by_one;
-    if (!one_by_one)
-        process->launches.only_counted += gap.internal;
-    if ((!one_by_one || gap.unattributed) && process->gaps.count < 2 * (size_t)MOST_KEPT)
-        kept_gap(loading);
+    // A long run has any number of later ones, so only its zero-fills get entries.
+    int64_t listed = gap.internal;
+    if (gap.late || listed > MOST_UNEXPLAINED + MOST_LAUNCHES_PER_TRANSFER *
+                                                    (process->folded.count + RECENT_CALLS))
+        listed = listed < queue->zero_fills_left ? listed : queue->zero_fills_left;
     int64_t first_id = value_of(record->grid_id);
-    for (int64_t i = 0; one_by_one && i < gap.internal; i++)
+    for (int64_t i = 0; i < listed; i++)
         take_launch(loading, (struct internal_launch){
                                  NULL, first_id == UNKNOWN ? UNKNOWN : first_id + i,
                                  value_of(record->tid), record->grid, record->block, record->name});
+    if (listed < gap.internal)
+        count_without_entries(process, kept_gap(loading), gap.internal - (listed > 0 ? listed : 0));
+    if (gap.unattributed && process->gaps.count < 2 * (size_t)MOST_KEPT)
+        kept_gap(loading);
 }
 
 void take_gaps(struct loading *loading, bool all)

@@ -38,6 +38,20 @@ static void load_cost(struct process *process, struct optional own_ns, struct op
     process->dropped = dropped;
 }
 
+// What is batched may be lost, and the grid counter got no last reading.
+static void load_unseen_exit(struct process *process, int64_t status)
+{
+    const unsigned lost = EVIDENCE(EACH_CALL) | EVIDENCE(LAUNCHES) | EVIDENCE(INTERNAL_LAUNCHES) |
+                          EVIDENCE(GPU_TIMES) | EVIDENCE(JIT);
+    if (process->state != PROCESS_RUNNING)
+        return;
+    process->state = PROCESS_EXITED;
+    process->status = status;
+    for (enum evidence kind = 0; process->contexts.count && kind < evidence_count; kind++)
+        if (lost >> kind & 1 && !process->coverage[kind].why.id)
+            process->coverage[kind] = (struct coverage){process->last_time, BECAUSE(ENDED_UNSEEN)};
+}
+
 static void load_life_record(struct process *process, const struct record *record)
 {
     if (record->kind == RECORD_call && process->state == PROCESS_REPLACED) { // the exec failed
@@ -53,6 +67,8 @@ static void load_life_record(struct process *process, const struct record *recor
     } else if (record->kind == RECORD_sandbox) {
         process->state = PROCESS_SANDBOXED;
         LOAD_COST(record->sandbox);
+    } else if (record->kind == RECORD_child_end && value_of(record->child_end.status) != UNKNOWN) {
+        load_unseen_exit(process, value_of(record->child_end.status));
     } else if (record->kind == RECORD_child_end) {
         process->state = PROCESS_KILLED;
         process->signal = value_of(record->child_end.signal);

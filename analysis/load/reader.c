@@ -135,3 +135,19 @@ const char *read_process_record(const char *path, struct process_record *process
     *process = (struct process_record){};
     return read_trace(path, (struct record_sink){keep_first, process}).problem;
 }
+
+static bool keep_rank(const struct record *record, void *rank)
+{
+    if (record->kind == RECORD_process)
+        *(int64_t *)rank = value_of(record->process.rank);
+    if (record->kind == RECORD_driver && value_of(record->driver.rank) != UNKNOWN)
+        *(int64_t *)rank = value_of(record->driver.rank);
+    return record->kind != RECORD_driver;
+}
+
+int64_t read_rank(const char *path)
+{
+    int64_t rank = UNKNOWN;
+    read_trace(path, (struct record_sink){keep_rank, &rank});
+    return rank;
+}

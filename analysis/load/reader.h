@@ -13,3 +13,6 @@ struct trace_reading read_trace(const char *path, struct record_sink sink);
 
 // Only that first record. Returns why the file is no trace, or NULL. Lists of texts are left out.
 const char *read_process_record(const char *path, struct process_record *process);
+
+// As it was at cuInit, or UNKNOWN.
+int64_t read_rank(const char *path);

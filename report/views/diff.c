@@ -85,6 +85,12 @@ static void add_times(json_t *document, const json_t *times)
         styled(document, DIM, "Times, from one run each and so no sign of a regression: %s.", text);
 }
 
+static bool comes_first(const json_t *change)
+{
+    return same_text(text_of(change, "topic"), "failures") ||
+           same_text(text_of(change, "topic"), "findings");
+}
+
 void add_diff(json_t *document, const json_t *diff)
 {
     const json_t *changes = json_object_get(diff, "changes"),
@@ -109,17 +115,24 @@ void add_diff(json_t *document, const json_t *diff)
     if (!differs)
         styled(document, GREEN,
                json_array_size(unknown) ? "No differences in what is known." : "No differences.");
+    size_t next = 0;
+    for (; comes_first(json_array_get(changes, next)); next++)
+        add_main_change(document, json_array_get(changes, next));
+    json_object_set_new(paragraph(document), "joined", json_true());
     if (number_of(launches, "old") == UNKNOWN && number_of(launches, "new") == UNKNOWN)
         styled(document, YELLOW, "The number of internal launches is not known for either run.");
     else if (differs &&
-             !same_text(text_of(json_array_get(changes, 0), "topic"), "internal_launches"))
+             !same_text(text_of(json_array_get(changes, next), "topic"), "internal_launches"))
         heading(document, "No internal launch was added or removed (%s).",
                 pair_text(launches, count_text));
-    each_element(change, changes)
-        add_main_change(document, change);
+    for (; next < json_array_size(changes); next++)
+        add_main_change(document, json_array_get(changes, next));
     add_outliers(document, new_outliers, "new");
     add_outliers(document, old_outliers, "old");
     paragraph(document);
+    if (flag_of(diff, "totals_only"))
+        styled(document, DIM,
+               "One build has fewer symbols than the other, so only totals are compared.");
     each_element(gap, unknown)
         styled(document, DIM, "Cannot tell: %s.", json_string_value(gap));
     add_times(document, json_object_get(diff, "times"));

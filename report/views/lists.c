@@ -39,7 +39,7 @@ void add_launches(json_t *document, const struct process *process)
     size_t number = 0;
     each(launch, process->internal)
         add_internal_launch(document, process, launch, ++number);
-    int64_t folded = process->launches.internal - process->launches.only_counted - (int64_t)number;
+    int64_t folded = process->launches.internal - process->launches.not_listed - (int64_t)number;
     if (folded)
         line(document, "  and %ld more: --json", folded);
     each(gap, process->gaps) {
@@ -47,8 +47,8 @@ void add_launches(json_t *document, const struct process *process)
             line(document, "  %ld unattributed ids on GPU %ld during %s; %s takes ids too",
                  gap->unattributed, gap->device, during_text(gap),
                  gap->taken_by ?: "dynamic parallelism");
-        if (gap->only_counted && gap->internal)
-            line(document, "  %ld on GPU %ld during %s", gap->internal, gap->device,
+        if (gap->not_listed)
+            line(document, "  %ld on GPU %ld during %s", gap->not_listed, gap->device,
                  during_text(gap));
     }
     if (process->launches.doubt.id)

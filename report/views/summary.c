@@ -115,7 +115,7 @@ static void add_costs(json_t *document, const struct process *process)
         ROW(table, "whole cold start", duration_text(cold_start.total), NULL, "see --ledger");
     ROW(table, "ctxtrace itself",
         duration_text(process->own_ns == UNKNOWN ? UNKNOWN : process->own_ns + process->write_ns),
-        NULL, NULL);
+        NULL, working_source(process, SOURCE_CUPTI) ? "not counting what CUPTI adds above" : NULL);
 }
 
 static const char *internal_headline(const struct process *process)
@@ -233,6 +233,10 @@ static void add_failures(json_t *document, const struct process *process)
     if (failures.count > 3)
         line(document, "and %s: --json",
              plural((int64_t)failures.count - 3, "more failure", "more failures"));
+    if (process->probes.count)
+        styled(document, DIM,
+               "Libraries also asked for code or features that are not here, as they usually do: "
+               "--json.");
 }
 
 static void add_footer(json_t *document, const struct process *process)

@@ -27,7 +27,9 @@ struct checking {
 
 static const char *jit_breach(const struct process *process)
 {
-    const struct call *call = FIRST(process->jits)->call;
+    const struct call *call = NULL;
+    each(jit, process->jits)
+        call = !call && jit->operation == JIT_COMPILE ? jit->call : call;
     const struct image *image = call ? call->image : NULL;
     return format("%s needed the driver's JIT compiler",
                   image ? join(image_name(image), " in ", library_name(image->library))

@@ -11,7 +11,11 @@ static const struct topic {
     const char *id, *many, *one;
     bool counts_within; // its parts are places that hold the things
 } topics[] = {
+    {"failures", "kinds of failure", "kind of failure"},
+    {"findings", "findings", "finding"},
     {"internal_launches", "internal launches", "internal launch"},
+    {"drivers_own_launches", "internal launches other than the program's memsets and copies"},
+    {"template_launches", "launches of templates", "launch of a template"},
     {"application_launches", "application launches", "application launch"},
     {"graph_launches", "graph launches", "graph launch"},
     {"contexts", "contexts", "context"},

@@ -19,10 +19,20 @@ static struct finding_words say(const char *message, const char *fix)
     return (struct finding_words){message, fix};
 }
 
-static const char *gencode_advice(const struct process *process)
+// Code that was built with a suffix, as in sm_90a, does not compile without one.
+static const char *gencode_advice(const struct process *process, const text_list *targets)
 {
     int architecture = process->program.architecture;
-    return format("Build it with -gencode arch=compute_%d,code=sm_%d.", architecture, architecture);
+    const char *suffix = "";
+    each(target, *targets) {
+        if (ends_with(target, "f") && architecture >= 100)
+            suffix = "f";
+        else if ((ends_with(target, "a") || ends_with(target, "f")) && architecture >= 90 &&
+                 !*suffix)
+            suffix = "a";
+    }
+    return format("Build it with -gencode arch=compute_%d%s,code=sm_%d%s.", architecture, suffix,
+                  architecture, suffix);
 }
 
 WORDS(no_driver)
@@ -128,7 +138,7 @@ static struct finding_words missing_image_words(const struct process *process,
                       image && image->library ? library_name(image->library) : "its module",
                       image && image->targets.count ? join_some(&image->targets, 8) : "other GPUs",
                       process->program.architecture),
-               gencode_advice(process));
+               gencode_advice(process, image ? &image->targets : &(text_list){0}));
 }
 
 WORDS(launch_failed)
@@ -239,25 +249,39 @@ WORDS(jit)
                              "(inferred), and every run pays this.",
         [CACHE_COLD] = "The cache was cold, and now holds the result.",
     };
+    const char *cache = format(caches[facts->cache],
+                               variable_of(process, "CUDA_CACHE_PATH") ?: "~/.nv/ComputeCache");
+    if (!facts->targets.count)
+        return say(format("%s carries PTX alone, as OpenMP offloading does, so %s went through the "
+                          "driver's JIT compiler, in %s. %s",
+                          library_name(facts->library),
+                          plural(facts->modules, "piece of it", "pieces of it"),
+                          duration_text(facts->ns), cache),
+                   "Keep the driver's cache enabled and on a disk that lasts, or use a compiler "
+                   "that builds code for this GPU.");
     return say(format("%s is built for %s and this GPU is sm_%d, so %s went through the driver's "
                       "JIT compiler, in %s. %s",
                       library_name(facts->library), join_some(&facts->targets, 8),
                       process->program.architecture, plural(facts->modules, "module", "modules"),
-                      duration_text(facts->ns),
-                      format(caches[facts->cache],
-                             variable_of(process, "CUDA_CACHE_PATH") ?: "~/.nv/ComputeCache")),
-               gencode_advice(process));
+                      duration_text(facts->ns), cache),
+               gencode_advice(process, &facts->targets));
 }
 
 WORDS(header_zero_fill)
 {
     const struct device_symbol *variable = facts->variable;
+    if (!variable->file)
+        return say(format("%ld source files each have a static __device__ variable `%s` (%s), and "
+                          "each costs a launch when its module loads (inferred). Building with -g "
+                          "would show whether one header defines them all.",
+                          facts->copies, variable->name, size_text(variable->bytes)),
+                   "If they are meant to be one, declare it extern, define it in one file, and "
+                   "build with -rdc=true.");
     return say(format("%s defines `%s` (%s) as a static __device__ variable, so each of the %ld "
                       "source files that use it has a copy, and each copy costs a launch when its "
-                      "module loads (inferred).%s",
-                      place_text(variable->file, variable->line) ?: "A header", variable->name,
-                      size_text(variable->bytes), facts->copies,
-                      variable->file ? "" : " Building with -g would give the header and line."),
+                      "module loads (inferred).",
+                      place_text(variable->file, variable->line), variable->name,
+                      size_text(variable->bytes), facts->copies),
                "Declare it extern, define it in one file, and build with -rdc=true.");
 }
 
@@ -324,7 +348,10 @@ WORDS(stray_context)
 
 WORDS(slow_rank)
 {
-    static const char *const fixes[PHASE_COUNT] = {
+    static const char *const fixes[] = {
+        [PHASE_BEFORE_CUDA] = "See what it reads or imports first, and compare its host and file "
+                              "system with the others.",
+        [BETWEEN_CALLS] = "See what it does between the two calls: --rank N --html FILE.",
         [PHASE_CONSTRUCTORS] = "Compare its libraries' constructor times: --rank N --libraries.",
         [PHASE_INIT] =
             "Check persistence mode and other processes on its host, and see --rank N --ledger.",
@@ -332,9 +359,12 @@ WORDS(slow_rank)
         [PHASE_MODULES] = "Check its host's JIT cache and file system, and see --rank N --modules.",
     };
     const struct member *member = facts->member;
-    return say(format("Rank %ld on %s spent %s in %s; the median is %s.", member->rank,
-                      member->host, duration_text(member->phases[facts->phase]),
-                      phase_labels[facts->phase], duration_text(facts->median)),
+    const char *where = facts->phase == BETWEEN_CALLS
+                            ? "between two CUDA calls"
+                            : join(facts->phase == PHASE_BEFORE_CUDA ? NULL : "in", " ",
+                                   phase_labels[facts->phase]);
+    return say(format("Rank %ld on %s spent %s %s; the median is %s.", member->rank, member->host,
+                      duration_text(facts->ns), where, duration_text(facts->median)),
                fixes[facts->phase]);
 }
 

@@ -36,6 +36,13 @@ const char *member_text(const struct member *member)
                                    : format("rank %ld", member->rank);
 }
 
+// NULL if it is not known.
+static const char *counted(int64_t value, struct reason doubt, const char *one, const char *many)
+{
+    struct figure figure = figure_of(value, doubt);
+    return figure.value == UNKNOWN ? NULL : counted_figure(figure, one, many);
+}
+
 const char *profile_summary(const json_t *profile)
 {
     const json_t *totals = json_object_get(profile, "totals");
@@ -49,11 +56,11 @@ const char *profile_summary(const json_t *profile)
     if (result)
         return text_of(profile, "trigger") ? "cuInit did not return, or was not reached"
                                            : "did not start CUDA";
-    const char *text = internal == UNKNOWN
-                           ? "internal launches unknown"
-                           : plural(internal, "internal launch", "internal launches");
-    text = join(text, ", ", contexts == UNKNOWN ? NULL : plural(contexts, "context", "contexts"));
-    return join(text, ", ", modules == UNKNOWN ? NULL : plural(modules, "module", "modules"));
+    struct reason doubt = flag_of(profile, "cut_off") ? BECAUSE(KILLED) : BECAUSE(NONE);
+    const char *text = counted(internal, doubt, "internal launch", "internal launches")
+                           ?: "internal launches unknown";
+    text = join(text, ", ", counted(contexts, doubt, "context", "contexts"));
+    return join(text, ", ", counted(modules, doubt, "module", "modules"));
 }
 
 trouble_list list_troubles(const struct job *job)

@@ -1,5 +1,8 @@
 #include "report/words/parts.h"
 
+#include <stdlib.h>
+
+#include "common/results.h"
 #include "report/words/ledgers.h"
 
 static const char *memory_text(const char *name)
@@ -20,6 +23,7 @@ const char *part_text(struct part part)
         [PART_late] = "after the window",
         [PART_kernel] = "%s",
         [PART_unnamed_kernel] = "(unnamed kernel)",
+        [PART_finding] = "%s",
         [PART_file] = "%s",
         [PART_module_with] = "the module with %s",
         [PART_made_at_run_time] = "a module made at run time",
@@ -35,6 +39,11 @@ const char *part_text(struct part part)
         [PART_preload] = "LD_PRELOAD",
         [PART_program] = "the program",
     };
+    if (part.kind == PART_instance)
+        return part.place ?: "?";
+    if (part.kind == PART_failure)
+        return format("%s failed: %s (%s)", part.name ?: "?",
+                      result_meaning(strtol(part.place ?: "0", NULL, 10)), part.place ?: "?");
     const char *name = part.kind == PART_memory ? memory_text(part.name) : part.name;
     const char *text =
         join(format(patterns[part.kind], name ?: "?"), part.kind == PART_needed ? " by " : " in ",

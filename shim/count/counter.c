@@ -217,6 +217,8 @@ static void add_suspect(struct gap *gap, const struct interval *interval)
     if (!gap->calls || !suspect->call || suspect->call > gap->last.call)
         gap->last = *suspect;
     gap->calls++;
+    gap->memsets += interval->call.memsets;
+    gap->copies += interval->call.copies;
     gap->opaque_calls += interval->call.opaque;
     gap->after_window |= interval->enter > window_end && !suspect->call;
 }

@@ -52,6 +52,8 @@ void record_gap(const struct gap *gap)
         .device = present(gap->device),
         .internal = (int64_t)gap->internal,
         .unattributed = (int64_t)gap->unattributed,
+        .memsets = (int64_t)gap->memsets,
+        .copies = (int64_t)gap->copies,
         .taken_by = gap->unattributed ? gap->opaque_call : NULL,
         .grid_id = present((int64_t)gap->first_id ?: UNKNOWN),
     };

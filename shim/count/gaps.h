@@ -15,7 +15,8 @@ struct gap {
     uint64_t first_id;          // of the internal launches, or 0 if other ids lie among them
     struct suspect first, last; // of the calls that may have caused them, if there are any
     unsigned calls, opaque_calls;
-    const char *opaque_call; // the reason for unattributed ids
+    const char *opaque_call;  // the reason for unattributed ids
+    uint64_t memsets, copies; // after the window
     bool after_window;
 };
 

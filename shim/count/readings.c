@@ -11,6 +11,9 @@
 // For the short kernels that programs leave behind them as they end.
 #define LAST_WORK_PATIENCE MILLISECONDS(2)
 
+// For an idle GPU to say so.
+#define ANSWER_PATIENCE (MILLISECONDS(1) / 10)
+
 static struct marker markers[MAX_CONTEXTS];
 
 // How much of each device's work after the window the counter has been given.
@@ -31,6 +34,8 @@ static struct late_totals enter_late_work(int device)
             .device = device,
             .ids = totals.ids - entered->ids,
             .foreign_ids = (unsigned)(totals.foreign_ids - entered->foreign_ids),
+            .memsets = totals.memsets - entered->memsets,
+            .copies = totals.copies - entered->copies,
             .may_cause = true,
             .opaque = totals.opaque_calls != entered->opaque_calls,
         };
@@ -46,16 +51,16 @@ void enter_all_late_work(void)
         enter_late_work(device);
 }
 
-static bool has_finished(const struct context *context)
+static bool has_finished(const struct context *context, uint64_t patience)
 {
     // Asking would end a capture.
-    return !active_captures && context_finishes_within(context->handle, LAST_WORK_PATIENCE);
+    return !active_captures && context_finishes_within(context->handle, patience);
 }
 
 bool all_contexts_have_finished(void)
 {
     each_context(context)
-        if (context->handle && !has_finished(context))
+        if (context->handle && !has_finished(context, LAST_WORK_PATIENCE))
             return false;
     return true;
 }
@@ -74,7 +79,9 @@ void read_grid_counter(const struct context *context, enum counter_reading readi
     struct late_totals before = enter_late_work(context->device);
     if (reading == WHILE_IDLE && !(counter_devices_needing_marker() >> context->device & 1))
         return;
-    if (reading == BEFORE_TEARDOWN && (!marker_can_run(marker) || !has_finished(context)))
+    bool must_ask = reading == BEFORE_TEARDOWN || reading == IF_FINISHED;
+    uint64_t patience = reading == BEFORE_TEARDOWN ? LAST_WORK_PATIENCE : ANSWER_PATIENCE;
+    if (must_ask && (!marker_can_run(marker) || !has_finished(context, patience)))
         return;
     struct counted_call read = {.device = context->device, .awaits_id = true};
     struct interval *interval = counter_enter(&read);

@@ -6,9 +6,10 @@
 
 struct marker *marker_of(const struct context *context);
 
-// WHILE_IDLE reads only where no kernel's id will cover the latest calls, and BEFORE_TEARDOWN only
-// if the context's work is done. For the other two, the caller knows that the GPU is idle.
-enum counter_reading { AFTER_CREATION, WHILE_IDLE, BEFORE_TEARDOWN };
+// For the first two, the caller knows that the GPU is idle; WHILE_IDLE reads only where no kernel's
+// id will cover the latest calls. The others ask whether the context's work is done, which would
+// end a capture that another thread began meanwhile.
+enum counter_reading { AFTER_CREATION, WHILE_IDLE, IF_FINISHED, BEFORE_TEARDOWN };
 
 void read_grid_counter(const struct context *context, enum counter_reading reading);
 void read_grid_counters(enum counter_reading reading); // once for each device

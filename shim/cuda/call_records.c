@@ -1,5 +1,6 @@
 #include "shim/cuda/call_records.h"
 
+#include "common/launcher.h"
 #include "common/procfs.h"
 #include "common/results.h"
 #include "shim/base/log.h"
@@ -12,10 +13,10 @@
 #include "shim/output/process_record.h"
 #include "shim/output/trace.h"
 
-// For each function; a loop that fails a million times is counted, not listed.
+// For each call site and error; a loop that fails a million times is counted, not listed.
 enum { MAX_FAILURES = 32, LARGE_RESERVATION = 128 << 20 };
 
-static _Atomic unsigned failures[EXPORT_SLOTS], runtime_failures;
+static _Atomic unsigned failures[1024];
 _Atomic bool runtime_calls_are_reported;
 
 const char *runtime_api(void)
@@ -100,6 +101,14 @@ static void log_call(const struct call *call)
                                                               : program_invocation_short_name);
 }
 
+// A library that probes a thousand times must not use up the records for another caller's failure.
+static bool is_new_failure(const void *function, const void *caller, int result)
+{
+    const uintptr_t site[] = {(uintptr_t)function, (uintptr_t)caller, result};
+    return within_budget(&failures[hash_bytes(site, sizeof site) % COUNT_OF(failures)],
+                         MAX_FAILURES, 0);
+}
+
 static unsigned delivery_of(const struct call *call, bool notable)
 {
     enum call_kind kind = call->entry->kind;
@@ -113,8 +122,7 @@ static unsigned delivery_of(const struct call *call, bool notable)
 void record_call(struct call *call, bool has_stack)
 {
     bool failed = call_failed(call);
-    // The first failures of each function are always listed, so a later one hides no new sort.
-    bool notable = failed && within_budget(&failures[call->entry - entry_points], MAX_FAILURES, 0);
+    bool notable = failed && is_new_failure(call->entry, call->caller, call->result);
     if (failed && !notable && !(call->in_window && call->entry->traits & OPERATION) &&
         !(call->entry->traits & RARE && call->id) && !call->loaded_module)
         return;
@@ -151,7 +159,7 @@ void record_call(struct call *call, bool has_stack)
 
 void record_runtime_failure(const char *name, int result, const struct refused_launch *launch)
 {
-    bool notable = within_budget(&runtime_failures, 4 * MAX_FAILURES, 0);
+    bool notable = is_new_failure(name, NULL, result);
     if (!notable && !launch)
         return;
     trace_open();
@@ -175,13 +183,19 @@ void record_runtime_failure(const char *name, int result, const struct refused_l
 
 void record_driver(const struct call *init)
 {
+    enum { FIRST_TO_NAME_KERNELS = 12030 };
+    struct placement placement;
     int version = 0;
     CUmoduleLoadingMode mode = 0;
     struct buffer module_version = {0}, environment = {0};
     OWN_WORK;
     driver.version(&version);
+    names_come_from_look_ups = version < FIRST_TO_NAME_KERNELS;
+    placement_read(&placement);
     list_environment(&environment);
     struct driver_record record = {.cuda = present(version ?: UNKNOWN),
+                                   .rank = present(placement.rank),
+                                   .size = present(placement.size),
                                    .environment = texts_in(&environment)};
     if (init->result == CUDA_SUCCESS && driver.loading_mode(&mode) == CUDA_SUCCESS)
         record.loading = mode == CU_MODULE_EAGER_LOADING ? LOADING_EAGER : LOADING_LAZY;
@@ -197,6 +211,5 @@ void record_driver(const struct call *init)
 ON(forked_child)
 {
     memset(failures, 0, sizeof failures);
-    runtime_failures = 0;
     runtime_calls_are_reported = false;
 }

@@ -31,8 +31,10 @@ enum call_trait {
     X(RESET_PRIMARY, TEARDOWN, RARE | INERT | TEARDOWN)   /* the device */     \
     X(GET_CONTEXT, TOO_LATE, QUIET | INERT)                                    \
     X(GREEN_CONTEXT, OTHER, RARE)                                              \
-    X(LOAD_IMAGE, LOAD, RARE) /* the image */                                  \
-    X(LOAD_FILE, LOAD, RARE)  /* the path */                                   \
+    X(LOAD_IMAGE, LOAD, RARE)  /* the image */                                 \
+    X(LOAD_FILE, LOAD, RARE)   /* the path */                                  \
+    X(LINK_IMAGE, OTHER, RARE) /* the image */                                 \
+    X(LINK, OTHER, RARE)                                                       \
     X(UNLOAD, OTHER, QUIET | INERT)                                            \
     X(USE_CODE, USE, QUIET)   /* the module or library */                      \
     X(GET_KERNEL, USE, QUIET) /* the library */                                \

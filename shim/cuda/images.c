@@ -84,6 +84,9 @@ void describe_code_origin(const struct call *call, struct call_record *record)
     const struct entry_point *entry = call->entry;
     if (is_load(call)) {
         describe_load(call, record);
+    } else if (entry->kind == CALL_LINK_IMAGE) {
+        loader_snapshot();
+        record->image = call_subject(call);
     } else if (names_its_module(call)) {
         record->handle = call_subject(call);
         // cuModuleGetFunction and the like take the name after the module.

@@ -41,6 +41,43 @@ struct function *function_named(const char *name)
     return function;
 }
 
+_Atomic bool names_come_from_look_ups;
+
+static struct looked_up {
+    struct looked_up *next;
+    const void *handle;
+    const char *name;
+} * looked_up[NAME_BUCKETS];
+
+// The newest, since a handle can be used again. The caller holds the lock.
+static const char *name_looked_up(const void *handle)
+{
+    const struct looked_up *entry = looked_up[spread(handle) % NAME_BUCKETS];
+    while (entry && entry->handle != handle)
+        entry = entry->next;
+    return entry ? entry->name : NULL;
+}
+
+void note_look_up(const struct call *call)
+{
+    bool by_name =
+        call->entry->kind == CALL_GET_KERNEL || same_text(call->entry->name, "cuModuleGetFunction");
+    if (!by_name && !same_text(call->entry->name, "cuKernelGetFunction"))
+        return;
+    KEEP_ERRNO;
+    HOLD(&names_lock);
+    const void *handle = *(void **)call->arguments[0];
+    const char *name =
+        by_name ? (const char *)call->arguments[2] : name_looked_up((void *)call_subject(call));
+    struct looked_up *entry =
+        same_text(name, name_looked_up(handle)) ? NULL : allocate(sizeof *entry);
+    if (entry) {
+        struct looked_up **bucket = &looked_up[spread(handle) % NAME_BUCKETS];
+        *entry = (struct looked_up){*bucket, handle, copy_text(name)};
+        *bucket = entry;
+    }
+}
+
 static struct tally *find_tally(struct tally_cache *cache, CUfunction handle)
 {
     KEEP_ERRNO;
@@ -51,6 +88,10 @@ static struct tally *find_tally(struct tally_cache *cache, CUfunction handle)
         if ((as_kernel ? driver.kernel_name(&name, (CUkernel)handle)
                        : driver.function_name(&name, handle)) != CUDA_SUCCESS)
             name = NULL;
+    if (!name && names_come_from_look_ups) {
+        HOLD(&names_lock);
+        name = name_looked_up(handle);
+    }
     struct function *function = function_named(name);
     if (!function)
         return NULL;

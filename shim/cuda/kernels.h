@@ -37,6 +37,10 @@ extern _Atomic unsigned kernel_generation;
 void note_library_kernel(CUkernel kernel);
 bool is_library_kernel(const void *handle);
 
+// A driver before CUDA 12.3 cannot name a kernel, so the names that the program asks for are kept.
+extern _Atomic bool names_come_from_look_ups;
+void note_look_up(const struct call *call);
+
 // NULL if memory ran out.
 struct function *function_named(const char *name);
 

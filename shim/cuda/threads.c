@@ -17,6 +17,8 @@ struct late_totals late_totals(int device)
         totals.calls += thread->late[device].calls;
         totals.opaque_calls += thread->late[device].opaque_calls;
         totals.foreign_ids += thread->late[device].foreign_ids;
+        totals.memsets += thread->late[device].memsets;
+        totals.copies += thread->late[device].copies;
     }
     return totals;
 }
@@ -46,24 +48,51 @@ bool a_call_outlasts(unsigned seconds)
     return false;
 }
 
-void record_waiting_threads(void)
+void record_end_of_wait(struct thread *thread)
+{
+    KEEP_ERRNO;
+    if (atomic_exchange(&thread->reported_waiting, false) && !shim_is_off)
+        WRITE_RECORD(waiting, now(), AT_ONCE, .tid = present(thread->link.tid));
+}
+
+static void record_wait(struct thread *thread, const struct entry_point *calling, uint64_t call)
 {
     static _Atomic unsigned used;
+    if (thread->reported_waiting ||
+        (waits_for_gpu(calling) && now() - thread->watched_since < SECONDS(1)) ||
+        !within_budget(&used, 10000, 0))
+        return;
+    WRITE_RECORD(waiting, now(), AT_ONCE, .tid = present(thread->link.tid), .name = calling->name,
+                 .since = present((int64_t)thread->watched_since));
+    thread->reported_waiting = true;
+    if (!thread->calling || thread->calls != call) // it has returned meanwhile
+        record_end_of_wait(thread);
+}
+
+bool record_waiting_threads(void)
+{
+    bool any_held_up = false;
     each_thread(thread) {
         const struct entry_point *calling = thread->calling;
         uint64_t call = thread->calls;
-        bool waiting = calling && call == thread->watched_call;
-        if (waiting != thread->reported_waiting && (!waiting || within_budget(&used, 10000, 0))) {
-            WRITE_RECORD(waiting, now(), BATCHED, .tid = present(thread->link.tid),
-                         .name = waiting ? calling->name : NULL,
-                         .since = present((int64_t)thread->watched_since));
-            thread->reported_waiting = waiting;
-        }
-        if (!waiting) {
+        if (calling && call == thread->watched_call) {
+            record_wait(thread, calling, call);
+            any_held_up |= !waits_for_gpu(calling);
+        } else {
+            record_end_of_wait(thread);
             thread->watched_call = call;
             thread->watched_since = now();
         }
     }
+    return any_held_up;
+}
+
+bool is_only_caller(void)
+{
+    each_thread(thread)
+        if (thread != self.thread && thread->is_programs)
+            return false;
+    return true;
 }
 
 ON(forked_child)

@@ -14,18 +14,19 @@ struct thread {
     struct tally_cache *_Atomic tallies;
     unsigned kernel_generation;
     struct {
-        _Atomic uint64_t ids, calls, opaque_calls, foreign_ids;
+        _Atomic uint64_t ids, calls, opaque_calls, foreign_ids, memsets, copies;
     } late[MAX_DEVICES];       // after the window
     struct call *_Atomic call; // the recorded call that it is in
     _Atomic uint64_t graph_launches;
     uint64_t watched_call, watched_since; // the watcher's own notes
-    bool reported_waiting;
+    _Atomic bool reported_waiting;
+    _Atomic bool is_programs; // the program itself has made a call on it
     uint64_t suspected_call;
 };
 
 // Sums over all threads, for one device.
 struct late_totals {
-    uint64_t ids, calls, opaque_calls, foreign_ids;
+    uint64_t ids, calls, opaque_calls, foreign_ids, memsets, copies;
     bool others_in_driver;
 };
 
@@ -41,8 +42,13 @@ struct call *call_in_thread(uint32_t tid);
 // Synchronisations do not count, because they may rightly take any time.
 bool a_call_outlasts(unsigned seconds);
 
-// Records each thread that has been in one call since the last time, or has left such a call.
-void record_waiting_threads(void);
+// Records each thread that has stayed in one call since the last time. Says whether one is in a
+// call that does not wait for the GPU, where it may hold the driver's locks.
+bool record_waiting_threads(void);
+void record_end_of_wait(struct thread *thread);
+
+// No other thread of the program has ever made an intercepted call.
+bool is_only_caller(void);
 
 static inline struct thread *current_thread(void)
 {
@@ -60,4 +66,6 @@ static inline void set_calling(struct thread *thread, const struct entry_point *
     if (entry)
         add(&thread->calls, 1);
     atomic_store_explicit(&thread->calling, entry, memory_order_release);
+    if (!entry && !LIKELY(!atomic_load_explicit(&thread->reported_waiting, memory_order_relaxed)))
+        record_end_of_wait(thread);
 }

@@ -2,6 +2,7 @@
 #include "shim/host/child_programs.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,14 +80,35 @@ static enum reason_id why_file_is_out_of_reach(const char *path)
     return without_loader ? REASON_STATIC_PROGRAM : REASON_NONE;
 }
 
-enum reason_id why_out_of_reach(const char *path, char *const variables[])
+static const char *value_among(char *const variables[], const char *prefix)
+{
+    for (; variables && *variables; variables++)
+        if (starts_with(*variables, prefix))
+            return *variables + strlen(prefix);
+    return NULL;
+}
+
+// The process may have become another user since the shim was loaded.
+static bool can_read_shim(const char *preload)
+{
+    char path[512];
+    const char *end = strstr(preload, SHIM_FILE) + strlen(SHIM_FILE), *start = end;
+    while (start > preload && !strchr(": ", start[-1]))
+        start--;
+    snprintf(path, sizeof path, "%.*s", (int)(end - start), start);
+    return *path != '/' || access(path, R_OK) == 0 || errno != EACCES;
+}
+
+enum reason_id why_out_of_reach(const char *path, char *const variables[], const char *run_folder)
 {
     // Python's ctypes runs ldconfig with a cleared environment, and ldd runs the loader. Neither
     // uses CUDA.
     if (starts_with(file_name(path), "ldconfig") || starts_with(file_name(path), "ld-linux"))
         return REASON_NONE;
-    bool preloaded = false;
-    for (; variables && *variables; variables++)
-        preloaded |= starts_with(*variables, "LD_PRELOAD=") && strstr(*variables, SHIM_FILE);
-    return preloaded ? why_file_is_out_of_reach(path) : REASON_PRELOAD_REMOVED;
+    const char *preload = value_among(variables, "LD_PRELOAD=");
+    if (!preload || !strstr(preload, SHIM_FILE))
+        return REASON_PRELOAD_REMOVED;
+    if (run_folder && !same_text(value_among(variables, ENV_RUN_FOLDER "="), run_folder))
+        return REASON_SETTINGS_REMOVED;
+    return can_read_shim(preload) ? why_file_is_out_of_reach(path) : REASON_PRELOAD_UNREADABLE;
 }

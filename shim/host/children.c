@@ -1,10 +1,12 @@
 // Follows exec and spawn: children that the preload will not reach, and the compilers that a
 // program runs.
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,7 +43,7 @@ static void note_child(const struct child *child)
         !find_program(child->name, child->search_path, path, sizeof path))
         return;
     struct buffer record = {0};
-    enum reason_id untraced = why_out_of_reach(path, child->variables);
+    enum reason_id untraced = why_out_of_reach(path, child->variables, config()->run_folder);
     if (untraced || is_gateway(path)) {
         encode_spawn(&record, child, path, untraced ?: REASON_GATEWAY,
                      !untraced || is_gateway(path));
@@ -96,6 +98,30 @@ EXPORT int execvp(const char *name, char *const arguments[])
 {
     note_exec(name, true, environ);
     return NEXT(execvp)(name, arguments);
+}
+
+// The kernel takes a path from a descriptor, and so does /proc.
+static void note_exec_at(int fd, const char *name, char *const variables[])
+{
+    char path[MAX_PATH];
+    snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", fd, *name ? "/" : "", name);
+    note_exec(fd == AT_FDCWD || *name == '/' ? name : path, false, variables);
+}
+
+EXPORT int fexecve(int fd, char *const arguments[], char *const variables[])
+{
+    note_exec_at(fd, "", variables);
+    return NEXT(fexecve)(fd, arguments, variables);
+}
+
+// glibc has it only since 2.34.
+EXPORT int wrapped_execveat(int fd, const char *name, char *const arguments[],
+                            char *const variables[], int flags) __asm__("execveat");
+EXPORT int wrapped_execveat(int fd, const char *name, char *const arguments[],
+                            char *const variables[], int flags)
+{
+    note_exec_at(fd, name, variables);
+    return (int)syscall(SYS_execveat, fd, name, arguments, variables, flags);
 }
 
 enum exec_form { BY_PATH, BY_NAME, WITH_VARIABLES };

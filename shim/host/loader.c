@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shim/base/config.h"
 #include "shim/base/hook.h"
 #include "shim/base/objects.h"
 #include "shim/output/coverage.h"
@@ -82,6 +83,24 @@ static void identify_file(struct library_record *record, const struct object *ob
     }
 }
 
+// NVIDIA's libraries behind OpenCL, OpenGL and Vulkan.
+static const char *other_api_behind(const char *path)
+{
+    if (starts_with(file_name(path), "libnvidia-opencl."))
+        return "OpenCL";
+    bool draws = starts_with(file_name(path), "libnvidia-glcore.") ||
+                 starts_with(file_name(path), "libnvidia-eglcore.");
+    return draws ? "OpenGL or Vulkan" : NULL;
+}
+
+// Under `run` or `check` this starts a trace, since without one all would seem well.
+static void lose_sight(unsigned kinds, struct reason why)
+{
+    end_coverage(kinds | EVIDENCE(DRIVER_USE), why);
+    if (config()->run_folder)
+        driver_mapped = true;
+}
+
 static void record_library(const struct object *object)
 {
     static struct buffer needed;
@@ -100,6 +119,9 @@ static void record_library(const struct object *object)
         driver_mapped = true;
     if (record.rpath && *object->path)
         rpath_in_use = true;
+    if (other_api_behind(object->path) && environ)
+        lose_sight(EVIDENCE(CONTEXTS) | EVIDENCE(MEMORY) | EVIDENCE(JIT),
+                   BECAUSE(OTHER_API, other_api_behind(object->path)));
     ANNOUNCE(library_mapped, object);
     if (!within_loader_budget())
         return;
@@ -210,15 +232,36 @@ static uint64_t record_request(const char *name, int flags, const void *caller)
     return id;
 }
 
+static void note_hidden_library(struct reason why)
+{
+    KEEP_ERRNO;
+    lose_sight(EVIDENCE_OF_CUDA, why);
+    loader_snapshot();
+}
+
+// The shim is in the first namespace alone.
+HOOK(dlmopen)
+{
+    const char *name = (const char *)call->arguments[1];
+    if (name && (Lmid_t)call->arguments[0] != LM_ID_BASE && !self.own && !self.locks &&
+        !shim_is_off)
+        note_hidden_library(BECAUSE(OTHER_NAMESPACE, file_name(name)));
+    return (struct hook_result){.pass_to = NEXT(dlmopen)};
+}
+
 HOOK(dlopen)
 {
     const char *name = (const char *)call->arguments[0];
     int flags = (int)call->arguments[1];
     const void *caller = call->caller;
     const struct hook_result pass = {.pass_to = NEXT(dlopen)};
-    if (!name || flags & RTLD_NOLOAD || self.own || self.locks || shim_is_off ||
-        !within_loader_budget())
+    if (!name || flags & RTLD_NOLOAD || self.own || self.locks || shim_is_off)
         return pass;
+    if (!within_loader_budget()) { // so no record will show whether it uses CUDA
+        if (flags & RTLD_DEEPBIND)
+            note_hidden_library(BECAUSE(DEEPBIND, file_name(name)));
+        return pass;
+    }
 
     int saved_errno = errno;
     self.dlopen_id = 0;

@@ -16,7 +16,10 @@
 #include "shim/session/sources.h"
 #include "shim/session/window.h"
 
-enum { UNKNOWN_IDS = -1 };
+enum { UNKNOWN_IDS = -1, MOST_LATE_GRAPHS = 1000 };
+
+// Instantiations after the window, which are recorded so that their ids can be told apart.
+static _Atomic uint64_t late_graphs;
 
 // Hot paths that are normally left out are recorded when they take this long.
 #define SLOW_CALL MILLISECONDS(1)
@@ -76,6 +79,8 @@ static void call_driver(struct thread *thread, struct call *call)
     call->result = invoke(call->target, call->arguments);
     self.depth--;
 
+    if (!call->result && atomic_load_explicit(&names_come_from_look_ups, memory_order_relaxed))
+        note_look_up(call);
     if (kind == CALL_UNLOAD)
         kernel_generation++;
     else if (kind == CALL_GET_KERNEL && !call->result)
@@ -84,6 +89,13 @@ static void call_driver(struct thread *thread, struct call *call)
                  ? call->result != CUDA_SUCCESS
                  : kind == CALL_END_CAPTURE && call->captured && !stream_is_capturing(call->stream))
         active_captures--;
+}
+
+// cuMemcpyHtoD, cuMemcpyDtoH and their kin.
+static bool copies_with_host(const struct entry_point *entry)
+{
+    enum { FROM = sizeof "cuMemcpy" - 1, TO = FROM + 3 };
+    return entry->name_length > TO && (entry->name[FROM] == 'H' || entry->name[TO] == 'H');
 }
 
 static void count_late_call(struct thread *thread, struct call *call)
@@ -100,6 +112,11 @@ static void count_late_call(struct thread *thread, struct call *call)
     if (call->entry->traits & INERT || call->device < 0)
         return;
     int ids = ids_taken(call);
+    if (call->entry->kind == CALL_MEMSET && !call->result && !call->captured)
+        add(&thread->late[call->device].memsets, 1);
+    if (call->entry->kind == CALL_COPY && !call->result && !call->captured &&
+        !copies_with_host(call->entry))
+        add(&thread->late[call->device].copies, 1);
     add(&thread->late[call->device].calls, 1);
     add(&thread->late[call->device].foreign_ids, call->foreign_ids);
     if (ids == UNKNOWN_IDS || call->entry->kind == CALL_INSTANTIATE_GRAPH)
@@ -289,11 +306,14 @@ static __attribute__((noinline)) void trace_call(struct thread *thread, struct c
             record_around_call(thread, call, false, &error);
         break;
     default:
-        if (call->entry->kind == CALL_INSTANTIATE_GRAPH)
-            window_read_if_idle(); // so that its ids are not mixed with internal launches before it
+        // A reading on each side keeps its ids apart from internal launches.
+        if (call->entry->kind == CALL_INSTANTIATE_GRAPH && (call->id || window_is_open()))
+            window_read_if_idle();
         locate_call(call);
         TELL_SOURCE(before_call, call);
         record_around_call(thread, call, call->entry->kind == CALL_GREEN_CONTEXT, &error);
+        if (call->entry->kind == CALL_INSTANTIATE_GRAPH && call->id)
+            window_read_if_idle();
         if (window_state != WINDOW_CLOSED)
             window_after_call(call);
     }
@@ -373,8 +393,13 @@ int dispatch_call(unsigned slot, const uint64_t *arguments, const void *caller)
                         .caller = caller,
                         .stream = stream_of(entry, arguments),
                         .device = NO_DEVICE};
+    if (!atomic_load_explicit(&thread->is_programs, memory_order_relaxed))
+        thread->is_programs = true;
+    if (entry->kind == CALL_INSTANTIATE_GRAPH && !window_is_open() &&
+        late_graphs++ < MOST_LATE_GRAPHS)
+        call.id = next_call_id();
     if (atomic_load_explicit(&window_state, memory_order_relaxed) == WINDOW_CLOSED &&
-        !(entry->traits & RARE))
+        !(entry->traits & RARE) && !call.id)
         count_call(thread, &call);
     else
         trace_call(thread, &call);

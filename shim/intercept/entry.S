@@ -186,7 +186,7 @@
     ASK_HOOK
     END ask_hook
 
-    .irp name, dlsym, dlopen, close, dup, dup2, dup3, fcntl, fcntl64, prctl, syscall
+    .irp name, dlsym, dlopen, dlmopen, close, dup, dup2, dup3, fcntl, fcntl64, prctl, syscall
     HOOKED \name
     .endr
 

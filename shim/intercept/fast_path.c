@@ -44,6 +44,7 @@ int shim_arrive(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint
     if (!LIKELY(result == CUDA_SUCCESS))
         return finish_late_call(thread, &(struct call){.entry = entry,
                                                        .arguments = ARGUMENTS,
+                                                       .caller = __builtin_return_address(0),
                                                        .result = result,
                                                        .device = device});
     add(&tally->counts[LAUNCHED], 1);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/run_folder.h"
+#include "common/run_socket.h"
 #include "common/trace_file.h"
 #include "shim/base/config.h"
 #include "shim/base/log.h"
@@ -29,8 +30,16 @@ static _Atomic pid_t owner;
 static uint64_t forked_at;
 static _Atomic uint64_t last_write;
 
+static void tell_run_of_loss(void)
+{
+    KEEP_ERRNO;
+    if (config()->run_folder)
+        send_plea(config()->run_folder, program_invocation_name);
+}
+
 static void stop(const char *path)
 {
+    tell_run_of_loss();
     if (path)
         warn("cannot write %s: %m. Recording stops; the program goes on.", path);
     state = STOPPED;
@@ -113,7 +122,9 @@ static bool choose_folder(const struct config *settings)
 {
     if (folder_chosen)
         return true;
-    if (settings->run_folder && access(settings->run_folder, W_OK) == 0) {
+    if (settings->run_folder && access(settings->run_folder, W_OK) != 0) {
+        tell_run_of_loss();
+    } else if (settings->run_folder) {
         snprintf(folder.path, sizeof folder.path, "%s", settings->run_folder);
         return true;
     }
@@ -221,12 +232,15 @@ void trace_write_aside(const struct buffer *records)
             return;
     snprintf(stem, sizeof stem, "%s.%d.untraced", short_host_name(), getpid());
     folder_chosen = choose_folder(config());
-    if (folder_chosen && trace_file_create(&aside, folder.path, stem)) {
+    bool written = folder_chosen && trace_file_create(&aside, folder.path, stem);
+    if (written) {
         encode_process_record(&text, file_name(folder.path), 0);
         buffer_append(&text, records->data, records->length);
-        trace_file_append(&aside, text.data, text.length);
+        written = trace_file_append(&aside, text.data, text.length);
         trace_file_close(&aside);
     }
+    if (!written)
+        tell_run_of_loss();
     buffer_free(&text);
     atomic_flag_clear(&busy);
 }

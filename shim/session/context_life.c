@@ -168,7 +168,8 @@ bool contexts_before(struct call *call)
     // A green context retains the primary one unseen, and may be running kernels in it.
     call->joined_context =
         call->entry->kind == CALL_RETAIN_PRIMARY && primary_is_active(call->device);
-    window_read_if_idle();
+    if (window_is_open())
+        window_read_if_idle();
     return true;
 }
 

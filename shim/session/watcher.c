@@ -21,21 +21,31 @@ static bool wait_for(sem_t *semaphore, uint64_t nanoseconds)
     return result == 0;
 }
 
+static void keep_trace_current(void)
+{
+    static uint64_t counted;
+    // Counts come less often as a process ages, so that a server's trace stays small.
+    if (now() - counted > now() / 60) {
+        counted = now();
+        record_launch_counts();
+    }
+    trace_flush();
+    uint64_t quiet_for = now() - trace_last_write();
+    if (quiet_for > SECONDS(TRACE_HEARTBEAT_SECONDS) || quiet_for > now() / 10)
+        WRITE_RECORD(tick, now(), AT_ONCE, COST_SO_FAR);
+}
+
 static void watch(void)
 {
+    enum { LOOKS_A_TICK = 4 };
     pthread_setname_np(pthread_self(), "ctxtrace");
-    for (uint64_t counted = 0; !wait_for(&asked, MILLISECONDS(500));) {
-        window_tick();
-        record_waiting_threads();
-        // Counts come less often as a process ages, so that a server's trace stays small.
-        if (now() - counted > now() / 60) {
-            counted = now();
-            record_launch_counts();
-        }
-        trace_flush();
-        uint64_t quiet_for = now() - trace_last_write();
-        if (quiet_for > SECONDS(TRACE_HEARTBEAT_SECONDS) || quiet_for > now() / 10)
-            WRITE_RECORD(tick, now(), AT_ONCE, COST_SO_FAR);
+    for (unsigned looks = 1; !wait_for(&asked, MILLISECONDS(125)); looks++) {
+        bool driver_is_held = record_waiting_threads();
+        if (looks % LOOKS_A_TICK)
+            continue;
+        if (!driver_is_held) // else this thread could get stuck too
+            window_tick();
+        keep_trace_current();
     }
     window_finish();
 }

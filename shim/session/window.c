@@ -107,9 +107,25 @@ static void read_if_idle(void)
 
 void window_read_if_idle(void)
 {
-    if (window_is_open() && live_contexts && begin_maintenance(0)) {
+    if (!live_contexts || !begin_maintenance(0))
+        return;
+    if (window_is_open()) {
         read_if_idle();
-        end_maintenance();
+    } else if (is_only_caller()) { // no gate holds others back now
+        read_grid_counters(IF_FINISHED);
+        counter_settle(SO_FAR);
+    }
+    end_maintenance();
+}
+
+// A program that is aborted often has just synchronised, and what it launched should be on disk.
+static void write_after_wait(enum call_kind kind)
+{
+    enum { MOST_WRITES = 64 };
+    static _Atomic unsigned writes;
+    if ((kind == CALL_SYNC_CONTEXT || kind == CALL_WAIT) && writes < MOST_WRITES) {
+        writes++;
+        trace_flush();
     }
 }
 
@@ -119,8 +135,9 @@ void window_after_call(const struct call *call)
     if (window_is_open()) {
         window_operations += !!(call->entry->traits & OPERATION);
         other_calls += !(call->entry->traits & (OPERATION | QUIET));
-        if (kind == CALL_SYNC_CONTEXT || kind == CALL_INSTANTIATE_GRAPH)
+        if (kind == CALL_SYNC_CONTEXT)
             window_read_if_idle();
+        write_after_wait(kind);
         close_if_used_up();
     } else if (now() > next_drain && begin_maintenance(0)) {
         drain_if_idle(0);

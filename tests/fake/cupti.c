@@ -3,7 +3,9 @@
 
 #include <cupti.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "common/text.h"
 
@@ -14,7 +16,7 @@ enum { KERNEL_RECORDS = 1 }; // in cupti_is_on, where each callback domain has i
 static CUpti_CallbackFunc _Atomic subscriber;
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc complete_buffer;
-static _Atomic bool kernels_may_print;
+static _Atomic bool kernels_may_print, jit_is_on;
 static _Atomic uint32_t last_correlation;
 static __thread uint32_t correlation;
 static pthread_mutex_t buffer_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -77,6 +79,19 @@ static void deliver(void)
     buffer_used = 0;
 }
 
+// Records of every kind take the same room.
+static void add_record(const CUpti_ActivityKernel9 *record)
+{
+    pthread_mutex_lock(&buffer_lock);
+    if (buffer_used + sizeof *record > buffer_size)
+        deliver();
+    if (!buffer)
+        request_buffer(&buffer, &buffer_size, &(size_t){0});
+    memcpy(buffer + buffer_used, record, sizeof *record);
+    buffer_used += sizeof *record;
+    pthread_mutex_unlock(&buffer_lock);
+}
+
 static void launched(const char *kernel, uint64_t grid_id, int device, bool internal)
 {
     if (!(fake_truth.cupti_is_on & KERNEL_RECORDS) || internal)
@@ -90,14 +105,30 @@ static void launched(const char *kernel, uint64_t grid_id, int device, bool inte
                                     .correlationId = correlation,
                                     .gridId = (int64_t)grid_id,
                                     .name = kernel};
-    pthread_mutex_lock(&buffer_lock);
-    if (buffer_used + sizeof record > buffer_size)
-        deliver();
-    if (!buffer)
-        request_buffer(&buffer, &buffer_size, &(size_t){0});
-    memcpy(buffer + buffer_used, &record, sizeof record);
-    buffer_used += sizeof record;
-    pthread_mutex_unlock(&buffer_lock);
+    add_record(&record);
+}
+
+static void report_jit(CUpti_ActivityJitOperationType operation)
+{
+    union {
+        CUpti_ActivityJit jit;
+        CUpti_ActivityKernel9 place;
+    } record = {{.kind = CUPTI_ACTIVITY_KIND_JIT, .jitOperationType = operation}};
+    cuptiGetTimestamp(&record.jit.start);
+    usleep(200);
+    cuptiGetTimestamp(&record.jit.end);
+    add_record(&record.place);
+}
+
+static void compiled(void)
+{
+    const char *cache = getenv("FAKE_JIT_CACHE");
+    if (!jit_is_on)
+        return;
+    report_jit(cache ? CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD
+                     : CUPTI_ACTIVITY_JIT_OPERATION_COMPILE);
+    if (!same_text(cache, "warm"))
+        report_jit(CUPTI_ACTIVITY_JIT_OPERATION_CACHE_STORE);
 }
 
 // Plays CUDA 12's runtime, which turns some launches down without calling the driver.
@@ -119,7 +150,7 @@ int fake_refuse_launch(const char *kernel, unsigned threads)
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
 {
-    static const struct fake_observer observer = {entered, loaded, launched};
+    static const struct fake_observer observer = {entered, loaded, launched, compiled};
     (void)handle, (void)data;
     if (subscriber || fake_setting("FAKE_CUPTI_TAKEN", 0))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -154,6 +185,10 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         fake_truth.cupti_is_on |= KERNEL_RECORDS;
+    if (kind == CUPTI_ACTIVITY_KIND_JIT && getenv("FAKE_JIT_RECORDS_FAIL"))
+        return CUPTI_ERROR_NOT_COMPATIBLE;
+    if (kind == CUPTI_ACTIVITY_KIND_JIT)
+        jit_is_on = true;
     return CUPTI_SUCCESS;
 }
 
@@ -161,6 +196,8 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         fake_truth.cupti_is_on &= ~KERNEL_RECORDS;
+    if (kind == CUPTI_ACTIVITY_KIND_JIT)
+        jit_is_on = false;
     return CUPTI_SUCCESS;
 }
 

@@ -39,7 +39,7 @@ struct CUmod_st {
 struct CUfunc_st {
     CUmodule module;
     const char *name;
-    bool is_marker, spins, faults;
+    bool is_marker, spins, faults, is_slow;
     _Atomic bool needs_more_stack;
 };
 
@@ -123,6 +123,7 @@ static void shut_driver_down(void)
     fputc('{', file);
     COUNT(markers), COUNT(markers_on_busy_gpu), COUNT(broken_captures), COUNT(finalized),
         COUNT(exits_missed);
+    COUNT(application), COUNT(modules), COUNT(compiled), COUNT(contexts);
     COUNT(flushes_that_waited), COUNT(cupti_is_on), COUNT(kernels_while_debugged);
     fprintf(file, "\"internal\": %d}\n", fake_truth.internal);
     fclose(file);
@@ -210,6 +211,7 @@ static CUresult activate(CUcontext context, CUdevice device)
     if (!context->active) {
         context->device = device;
         context->active = true;
+        fake_truth.contexts++;
         allocate_memory(VIDEO_MEMORY, 192);
         allocate_memory(VIDEO_MEMORY, 64);
         allocate_memory(SYSTEM_MEMORY, 4);
@@ -506,11 +508,14 @@ static void load_once(CUmodule module)
     unsigned char *content = module->loaded ? NULL : unpack(module->image, &size);
     if (content && cubin_open(&cubin, content, size)) {
         allocate_memory(VIDEO_MEMORY, 2);
+        fake_truth.modules += !memmem(content, size, MARKER_KERNEL, strlen(MARKER_KERNEL));
         if (observer)
             observer->loaded(content, size);
         for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);)
             if (needs_zero_fill_kernel(&symbol))
                 take_id(stack[depth]->device, "memset32", true);
+        if (cubin_summarise(&cubin).launches_from_device)
+            grid_counters[stack[depth]->device]++;
     }
     module->loaded = true;
     free(content);
@@ -541,14 +546,38 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return CUDA_SUCCESS;
 }
 
+CUresult cuLinkAddData_v2(CUlinkState state, CUjitInputType type, void *data, size_t size,
+                          const char *name, unsigned count, CUjit_option *options, void **values)
+{
+    (void)state, (void)type, (void)data, (void)size, (void)name, (void)count, (void)options,
+        (void)values;
+    const struct fake_observer *observer = fake_observer;
+    fake_truth.compiled += !same_text(getenv("FAKE_JIT_CACHE"), "warm");
+    if (observer && observer->compiled)
+        observer->compiled();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                     size_t shared)
+{
+    (void)threads, (void)shared;
+    *blocks = 1;
+    load_once(function->module);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
+    if (same_text(name, "absent"))
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *function = calloc(1, sizeof **function);
     **function = (struct CUfunc_st){module,
                                     strdup(name),
                                     same_text(name, "ctxtrace_marker"),
                                     same_text(name, "spin"),
                                     same_text(name, "fault"),
+                                    same_text(name, "slow"),
                                     same_text(name, "deep")};
     return CUDA_SUCCESS;
 }
@@ -573,6 +602,8 @@ CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel)
 
 CUresult cuFuncGetName(const char **name, CUfunction function)
 {
+    if (fake_setting("FAKE_VERSION", 13000) < 12030)
+        return CUDA_ERROR_NOT_SUPPORTED;
     *name = function->name;
     return CUDA_SUCCESS;
 }
@@ -604,6 +635,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         fake_truth.kernels_while_debugged++;
     else if (function->faults)
         fake_truth.faulted = true;
+    if (!refused && !function->is_marker)
+        fake_truth.application++;
+    if (function->is_slow)
+        usleep(1000 * fake_setting("FAKE_SLOW_LAUNCH_MS", 0));
     if (function->spins)
         keep_busy(stream);
     return refused ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
@@ -672,6 +707,8 @@ CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuu
         ROW(cuModuleLoadData),
         ROW(cuModuleGetFunction),
         ROW(cuLibraryGetKernel),
+        ROW(cuLinkAddData_v2),
+        ROW(cuOccupancyMaxActiveBlocksPerMultiprocessor),
         ROW(cuLaunchKernel),
         ROW(cuLaunchKernel_ptsz),
         ROW(cuLaunchKernelEx),

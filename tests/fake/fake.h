@@ -10,6 +10,9 @@
 //   FAKE_NO_PINNING         the caller's own memory cannot be pinned
 //   FAKE_OTHER_LAYOUT       the kernel module's requests cannot be read
 //   FAKE_DROPPED_RECORDS    how many records CUPTI says that it dropped
+//   FAKE_JIT_CACHE          "warm", or "unreported" for a compilation that CUPTI does not report
+//   FAKE_SLOW_LAUNCH_MS     how long the launch of a kernel named "slow" takes
+//   FAKE_JIT_RECORDS_FAIL   CUPTI will not record JIT
 //   FAKE_TRUTH              a file for the true counts, written at exit
 //   FAKE_LOSE_EVENTS        the debugger misses every second internal launch
 //   FAKE_DEBUGGER_MAJOR, FAKE_SUSPEND_HANGS
@@ -30,9 +33,11 @@ struct fake_observer {
     void (*entered)(const char *function);
     void (*loaded)(const void *cubin, size_t size);
     void (*launched)(const char *kernel, uint64_t grid_id, int device, bool internal);
+    void (*compiled)(void); // may be NULL
 };
 
 struct fake_truth {
+    _Atomic int application, modules, compiled, contexts;
     _Atomic int internal, markers, markers_on_busy_gpu, broken_captures;
     _Atomic int finalized, exits_missed, flushes_that_waited,
         cupti_is_on; // the last: records, callback domains

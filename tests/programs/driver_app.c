@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -164,6 +165,10 @@ static int take_step(struct state *state, const char *name, const char *text)
     STEP("linked", load_embedded(state, text, LINKED_ONLY));
     STEP("lazy", load_embedded(state, text, LAZILY));
     STEP("launch", launch(state, state->kernel, number ?: 32));
+    STEP("link", CALL_BY_NAME("cuLinkAddData_v2", void *, int, const char *)(NULL, 1, "// PTX"));
+    STEP("occupancy", CALL_BY_NAME("cuOccupancyMaxActiveBlocksPerMultiprocessor", int *,
+                                   CUfunction)(&(int){0}, state->kernel));
+    STEP("raw_exit", (int)syscall(SYS_exit_group, number));
     STEP("launch_null", launch(state, NULL, 32));
     STEP("launch_ex", api.cuLaunchKernelEx(&(CUlaunchConfig){5, 1, 1, 64, 1, 1, 0, state->stream},
                                            state->kernel, (void *[]){NULL}, NULL));
