@@ -129,15 +129,13 @@ def host(rounds: int) -> None:
         print(f"  {launches:>10} launches: trace {size // 1024} KiB, process {peak} KiB")
 
 
-def commands(_: int) -> None:
-    steps = "repeat:100000 launch memset".split()
-    subprocess.run(
-        [CTXTRACE, "run", "-o", "long", "--window=all", *FAKE_APP, *steps], capture_output=True
-    )
-    runs = {
-        "one process": str(shutil.copytree(RECORDED / "nine-files-eager", "small")),
-        "200,000 recorded calls": "long",
-    }
+def commands(rounds: int) -> None:
+    runs = {"one process": str(shutil.copytree(RECORDED / "nine-files-eager", "small"))}
+    for calls in (10**6, 10**7):
+        steps = f"repeat:{calls // 2} launch memset".split()
+        record = [CTXTRACE, "run", "-o", f"calls{calls}", "--window=all", *FAKE_APP, *steps]
+        subprocess.run(record, capture_output=True)
+        runs[f"{calls:,} recorded calls"] = f"calls{calls}"
     for size in (512, 4096, 5120):
         write_job(Path(f"job{size}"), size)
         runs[f"{size} ranks"] = f"job{size}"
@@ -152,7 +150,8 @@ def commands(_: int) -> None:
             "export --format baseline {}",
             "export --format perfetto {}",
         ):
-            time_command(command.replace(" {}", ""), command.replace("{}", run).split(), 3)
+            arguments = command.replace("{}", run).split()
+            time_command(command.replace(" {}", ""), arguments, max(rounds // 10, 1))
 
 
 SUITES: dict[str, Callable[[int], None]] = {

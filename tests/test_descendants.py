@@ -41,7 +41,8 @@ def test_children(tmp_path, command, status, reason):
     build_c(tmp_path, "app", STARTS)
     given, text = no_init(tmp_path, *command)
     assert (given, reason in text) == (status, True), text
-    assert check(tmp_path, "--no-init", min((tmp_path / "ctxtrace-out").glob("2*")))[0] == status
+    first_run = min(tmp_path.glob("ctxtrace-out/*/*.jsonl"), key=os.path.getmtime).parent
+    assert check(tmp_path, "--no-init", first_run)[0] == status
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")

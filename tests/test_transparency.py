@@ -33,7 +33,7 @@ def test_exports_and_needed_libraries_are_pinned():
         dlmopen execveat fexecve
         prctl syscall dlopen dlsym execl execle execlp execv execve
         execvp execvpe ioctl open open64 openat openat64 popen posix_spawn posix_spawnp putenv
-        setenv system unsetenv wait4 waitpid""".split()
+        setenv system unsetenv wait wait4 waitpid""".split()
     )
     assert all(re.match(r"(cu|nv)\w+@[^@]", symbol) for symbol in symbols if "@" in symbol)
     dynamic = succeed("readelf", "--dynamic", SHIM)

@@ -212,6 +212,11 @@ static pid_t note_reaped(pid_t pid)
     return pid;
 }
 
+EXPORT pid_t wait(int *status)
+{
+    return note_reaped(NEXT(wait)(status));
+}
+
 EXPORT pid_t waitpid(pid_t pid, int *status, int options)
 {
     return note_reaped(NEXT(waitpid)(pid, status, options));

@@ -101,7 +101,7 @@ def test_the_header_fix_lowers_the_count(trace):
     )
     assert (list(before.findings), list(after.findings)) == (["header-zero-fill"], [])
     assert succeed(CTXTRACE, "diff", before.folder, after.folder).startswith(
-        "-8 internal launches (9 → 1)"
+        "-1 finding (1 → 0)\n  -1 header-zero-fill\n-8 internal launches (9 → 1)"
     )
 
 

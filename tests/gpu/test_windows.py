@@ -24,9 +24,12 @@ TOPICS = "failures", "findings", "internal_launches", "contexts", "modules", "ji
     ],
     ids=lambda command: "-".join(str(word).split("/")[-1] for word in command),
 )
-def test_same_with_any_window(trace, command):
+@pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
+def test_same_with_any_window(trace, command, loading):
     def figures(window):
-        run = trace(*command, CTXTRACE_WINDOW=window, CUDA_CACHE_DISABLE=1)
+        run = trace(
+            *command, CTXTRACE_WINDOW=window, CUDA_CACHE_DISABLE=1, CUDA_MODULE_LOADING=loading
+        )
         baseline = json.loads(succeed(CTXTRACE, "export", "--format", "baseline", run.folder))
         profile = baseline["groups"][0]["profile"]
         return {topic: (profile["totals"][topic], profile["parts"].get(topic)) for topic in TOPICS}
