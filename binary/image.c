@@ -124,8 +124,7 @@ json_t *describe_image(const void *data, size_t available, int architecture, boo
         json_array_append_new(
             json_object_get(image, "targets"),
             json_sprintf("%s_%u%s", is_cubin ? "sm" : "compute", entry.architecture, entry.suffix));
-        // Another GPU's cubin may be as long as some other file's module.
-        if (is_cubin && (!architecture || (int)entry.architecture / 10 == architecture / 10))
+        if (is_cubin)
             json_array_append_new(json_object_get(image, "sizes"), json_count((int64_t)entry.size));
         if (!best.payload || suitability(&entry, architecture) > suitability(&best, architecture))
             best = entry;

@@ -19,7 +19,24 @@ static void load_symbols(symbol_list *list, const json_t *answers)
     }
 }
 
-static struct image *load_image(const struct library *library, const json_t *answer)
+// Another GPU's cubin may be as long as some other file's module, so those are left out.
+static void load_cubin_sizes(struct image *image, const json_t *answer, int architecture)
+{
+    const json_t *targets = json_object_get(answer, "targets"),
+                 *sizes = json_object_get(answer, "sizes"); // one for each target that is a cubin
+    size_t next = 0;
+    each_element(target, targets) {
+        const char *name = json_string_value(target) ?: "";
+        if (!starts_with(name, "sm_"))
+            continue;
+        int64_t size = as_number(json_array_get(sizes, next++));
+        if (!architecture || strtol(name + strlen("sm_"), NULL, 10) / 10 == architecture / 10)
+            *APPEND(image->sizes, NEW(int64_t)) = size;
+    }
+}
+
+static struct image *load_image(const struct program *program, const struct library *library,
+                                const json_t *answer)
 {
     struct image *image = NEW(struct image);
     *image = (struct image){
@@ -30,12 +47,10 @@ static struct image *load_image(const struct library *library, const json_t *ans
         .source = text_of(answer, "source") ?: text_of(answer, "line_table_source"),
         .inspected = json_object_get(answer, "kernels"),
     };
-    const json_t *targets = json_object_get(answer, "targets"),
-                 *sizes = json_object_get(answer, "sizes");
+    const json_t *targets = json_object_get(answer, "targets");
     each_element(target, targets)
         add_once(&image->targets, copy(json_string_value(target)));
-    each_element(size, sizes)
-        *APPEND(image->sizes, NEW(int64_t)) = as_number(size);
+    load_cubin_sizes(image, answer, program->architecture);
     load_symbols(&image->kernels, json_object_get(answer, "kernels"));
     load_symbols(&image->variables, json_object_get(answer, "variables"));
     return image;
@@ -50,7 +65,7 @@ void inspect_library(const struct program *program, struct library *library)
     library->has_dwarf = flag_of(code, "has_dwarf");
     library->inspected = images;
     each_element(answer, images)
-        APPEND(library->images, load_image(library, answer));
+        APPEND(library->images, load_image(program, library, answer));
 }
 
 struct image *image_at(const struct program *program, const struct library *library,
@@ -60,7 +75,7 @@ struct image *image_at(const struct program *program, const struct library *libr
         if (image->address == address || image->fatbin == address)
             return image;
     struct image *image =
-        load_image(library, resolve_image(program->resolver, &library->file, address));
+        load_image(program, library, resolve_image(program->resolver, &library->file, address));
     image->address = address;
     return image;
 }
@@ -69,7 +84,7 @@ struct image *saved_image(const struct program *program, const struct library *m
                           const char *path)
 {
     struct image *image = load_image(
-        maker, path ? resolve_saved_image(program->resolver, path, program->architecture) : NULL);
+        program, maker, path ? resolve_saved_image(program->resolver, path, program->architecture) : NULL);
     image->made_at_run_time = true;
     return image;
 }
