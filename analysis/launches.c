@@ -134,3 +134,13 @@ bool was_used(const struct process *process, const struct context *context)
            (outlived_window &&
             process->devices_used_late >> ((uint64_t)context->device % MAX_DEVICES) & 1);
 }
+
+bool may_hide_unused_context(const struct process *process)
+{
+    each(context, process->contexts)
+        each(other, process->contexts)
+            if (other != context && other->device == context->device && !context->uses &&
+                was_used(process, context))
+                return true;
+    return false;
+}

@@ -128,5 +128,8 @@ struct verdict judge_rule(const struct rule *rule, const struct process *process
     if (!why.id && rule->kind == RULE_DENY && rule->denied == FINDING_slow_rank &&
         process->rank != UNKNOWN && longest_pause(process) > SLOW_RANK_NS)
         why = BECAUSE(ALL_PAUSED);
+    if (!why.id && rule->kind == RULE_DENY && rule->denied == FINDING_unused_context &&
+        may_hide_unused_context(process))
+        why = BECAUSE(WINDOW_CLOSED);
     return why.id ? (struct verdict){UNPROVEN, why} : holds;
 }

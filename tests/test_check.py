@@ -112,6 +112,7 @@ def test_finding_a_library_by_name_is_no_gap(tmp_path):
         ("--deny unused-context", "init context alloc", {"CTXTRACE_WINDOW": 0}, 0),
         ("--no-jit", "init context", {}, 0),
         ("--no-jit", "init context", {"FAKE_CUPTI_VERSION": 1}, 2),
+        ("--deny unused-context", "init context kernel launch create", {"CTXTRACE_WINDOW": 0}, 2),
         ("--deny unused-context", "init context alloc", {}, 0),
         ("--deny jit,unused_context", "init context", {}, 1),
         ("--deny unused-contxt", "init", {}, 2),
