@@ -16,3 +16,6 @@ void end_own_work(const uint64_t *start);
 
 // On a thread that is deaf to the program's signals. It is detached unless `thread` is given.
 bool start_own_thread(void (*work)(void), pthread_t *thread);
+
+// Waits up to a second until the kernel has none of those threads left.
+void await_own_threads(void);

@@ -68,6 +68,7 @@ void process_enters_sandbox(void)
     if (record_totals()) {
         stop_sources(BECAUSE(SANDBOX));
         watcher_finish();
+        await_own_threads(); // the filter may forbid what a thread does as it ends
         WRITE_RECORD(sandbox, now(), AT_ONCE, COST_SO_FAR);
         log_line("recording stops: the program entered a seccomp sandbox.");
         log_report_command(trace_folder());
