@@ -84,7 +84,8 @@ struct image *saved_image(const struct program *program, const struct library *m
                           const char *path)
 {
     struct image *image = load_image(
-        program, maker, path ? resolve_saved_image(program->resolver, path, program->architecture) : NULL);
+        program, maker,
+        path ? resolve_saved_image(program->resolver, path, program->architecture) : NULL);
     image->made_at_run_time = true;
     return image;
 }
