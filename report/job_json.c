@@ -15,12 +15,12 @@ static json_t *members_json(const member_list *members)
 
 static json_t *group_json(const struct job *job, const struct group *group)
 {
-    return JSON_OBJECT(
-        {"members", members_json(&group->members)},
-        {"summary", json_text(profile_summary(group->profile))},
-        {"changes", group->profile
-                        ? worded_changes(diff_profiles(FIRST(job->groups)->profile, group->profile))
-                        : json_array()});
+    return JSON_OBJECT({"members", members_json(&group->members)},
+                       {"summary", json_text(profile_summary(group->profile))},
+                       {"changes", group->profile
+                                       ? worded_changes(diff_profiles(job->groups.items[0]->profile,
+                                                                      group->profile))
+                                       : json_array()});
 }
 
 static json_t *phases_json(const struct job *job)

@@ -131,7 +131,8 @@ size_t write_report_page(struct walk *walk, FILE *out)
         add_job(document, report);
         add_ranks(document, job);
         for (size_t i = 0; i < job->groups.count && i < MOST_DETAILED; i++)
-            json_array_append_new(choices, choice_json(job, FIRST(job->groups.items[i]->members)));
+            json_array_append_new(choices,
+                                  choice_json(job, job->groups.items[i]->members.items[0]));
     } else if (first) {
         add_process(document, job, first);
     }

@@ -207,7 +207,8 @@ def test_two_private_variables_of_one_name_are_no_headers(fake, tmp_path, flags)
     sources = [tmp_path / f"{name}.cu" for name in "ab"]
     for source in sources:
         source.write_text(
-            f"static __device__ float buf[4096];\n__global__ void {source.stem}(int i) {{ buf[i]++; }}\n"
+            "static __device__ float buf[4096];\n"
+            f"__global__ void {source.stem}(int i) {{ buf[i]++; }}\n"
         )
     traced = load(fake, build_plug_in(tmp_path, *flags, sources=sources))
     assert ("header-zero-fill" in traced.findings) == (not flags)

@@ -20,7 +20,8 @@ int main(int argc, char **argv) {
     probe(5000);
     void *driver = dlopen("libcuda.so.1", RTLD_NOW), *kernel;
     if (argc > 1)
-        ((int (*)(void **, void *, const char *))dlsym(driver, "cuLibraryGetKernel"))(&kernel, 0, "absent");
+        ((int (*)(void **, void *, const char *))dlsym(driver, "cuLibraryGetKernel"))(
+            &kernel, 0, "absent");
 }
 """
 

@@ -349,6 +349,8 @@ def test_the_job_table_has_only_the_contexts_that_were_held(fake):
 
 def test_a_forked_worker_did_not_run_its_parents_constructors(fake, tmp_path):
     source = """__attribute__((constructor)) static void slow(void) { usleep(300000); }
-        int main(void) { for (int i = 0; i < 4; i++) fork() ? wait(0) : (exit(start_cuda()), 0); }"""
+        int main(void) {
+            for (int i = 0; i < 4; i++) fork() ? wait(0) : (exit(start_cuda()), 0);
+        }"""
     job = fake(build_c(tmp_path, "app", source)).json()["job"]
     assert {phase["name"]: phase["max_ms"] for phase in job["phases"]}["constructors"] < 300

@@ -135,6 +135,7 @@ static void migrate_fields(struct migration *migration, const struct token *line
         break;
     case RECORD_window_end: // all of CUPTI went with the window, and late work had no device
         record->window_end.why = reason_in(line, "reason");
+        // NOLINTNEXTLINE(misc-redundant-expression): the sets overlap
         end_coverage(migration, EVIDENCE_OF_WINDOW | EVIDENCE_OF_CUPTI | EVIDENCE(MEMORY),
                      BECAUSE(WINDOW_CLOSED));
         EMIT(late_work, .devices = UINT64_MAX);

@@ -47,6 +47,8 @@ static const char *internal_launch_breach(const struct process *process)
 static const char *memory_breach(const struct process *process)
 {
     struct ledger ledger = driver_memory_ledger(process);
+    if (!ledger.rows.count)
+        return format("the driver took %s", figure_text(driver_memory(process), size_text));
     return format("the driver took %s, %s of it for %s",
                   figure_text(driver_memory(process), size_text),
                   size_text(FIRST(ledger.rows)->amount), row_label(FIRST(ledger.rows)));

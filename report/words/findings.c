@@ -245,8 +245,8 @@ WORDS(jit)
     static const char *const caches[] = {
         [CACHE_WARM] = "The cache was warm this time; a fresh machine or container will compile.",
         [CACHE_DISABLED] = "The cache is disabled (CUDA_CACHE_DISABLE=1), so every run pays this.",
-        [CACHE_UNWRITABLE] = "Nothing was stored in the cache, so %s is unwritable or too small "
-                             "(inferred), and every run pays this.",
+        [CACHE_UNWRITABLE] = ("Nothing was stored in the cache, so %s is unwritable or too small "
+                              "(inferred), and every run pays this."),
         [CACHE_COLD] = "The cache was cold, and now holds the result.",
     };
     const char *cache = format(caches[facts->cache],
@@ -349,8 +349,8 @@ WORDS(stray_context)
 WORDS(slow_rank)
 {
     static const char *const fixes[] = {
-        [PHASE_BEFORE_CUDA] = "See what it reads or imports first, and compare its host and file "
-                              "system with the others.",
+        [PHASE_BEFORE_CUDA] = ("See what it reads or imports first, and compare its host and file "
+                               "system with the others."),
         [BETWEEN_CALLS] = "See what it does between the two calls: --rank N --html FILE.",
         [PHASE_CONSTRUCTORS] = "Compare its libraries' constructor times: --rank N --libraries.",
         [PHASE_INIT] =

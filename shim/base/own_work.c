@@ -37,6 +37,7 @@ static void *run_as_own(void *work)
     return NULL;
 }
 
+// NOLINTNEXTLINE(*non-const-parameter): pthread_create writes it
 bool start_own_thread(void (*work)(void), pthread_t *thread)
 {
     sigset_t all, mask;

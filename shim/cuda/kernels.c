@@ -113,7 +113,9 @@ struct tally *kernel_tally(struct thread *thread, CUfunction handle)
     if (tally)
         return tally;
     struct tally_cache *cache = thread->tallies;
-    if (!cache && !(cache = thread->tallies = allocate(sizeof *cache)))
+    if (!cache)
+        thread->tallies = cache = allocate(sizeof *cache);
+    if (!cache)
         return NULL;
     unsigned current = atomic_load_explicit(&kernel_generation, memory_order_relaxed);
     if (thread->kernel_generation != current) {
