@@ -9,6 +9,7 @@ struct suspect {
     const char *name, *kernel;
 };
 
+// NOLINTNEXTLINE(*Padding): the fields stand in reading order
 struct gap {
     int device;
     uint64_t internal, unattributed;

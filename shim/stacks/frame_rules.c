@@ -68,6 +68,7 @@ static uint64_t take_fixed(struct bytes *in, unsigned size)
     uint64_t value = 0;
     struct bytes field = take_bytes(in, size);
     for (; field.end > field.next; field.end--)
+        // NOLINTNEXTLINE(*NullDereference): an empty field is never entered
         value = value << 8 | *(const unsigned char *)(field.end - 1);
     return value;
 }

@@ -45,7 +45,7 @@ static struct interval *begin(uint64_t id, bool is_launch)
     struct interval *call = counter_enter(
         &(struct counted_call){{id, "a call"}, device, .may_cause = true, .awaits_id = is_launch});
     if (is_launch)
-        counter_note_correlation(call, 100 * device + id);
+        counter_note_correlation(call, 100UL * device + id);
     return call;
 }
 
@@ -62,7 +62,7 @@ static void memset_call(uint64_t id)
 
 static void report_id(uint64_t call, uint64_t grid_id)
 {
-    counter_note_grid_id(100 * device + call, grid_id);
+    counter_note_grid_id(100UL * device + call, grid_id);
 }
 
 static void marker(uint64_t grid_id)
