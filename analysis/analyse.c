@@ -5,11 +5,12 @@
 #include "analysis/launches.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
+#include "analysis/owners.h"
 #include "analysis/stacks.h"
 
 // The one pass over the binaries. It asks all that any report needs, so the run's folder then holds
 // every answer.
-static void resolve(struct process *process)
+static void resolve(struct process *process, bool reads_all_code)
 {
     bool uses_cuda = looked_for_cuda(process);
     each(stack, process->stacks)
@@ -17,7 +18,9 @@ static void resolve(struct process *process)
     each(library, process->program.libraries) {
         const struct load_request *batch = library->mapping->batch;
         if (!library->own && (uses_cuda || (batch && batch->deepbind)))
-            inspect_library(&process->program, library);
+            inspect_library(&process->program, library,
+                            reads_all_code || !is_installed_library(library) ? SUMMARISE_LARGE
+                                                                             : SKIP_LARGE);
     }
     tie_modules_to_images(process);
     if (looked_for_cuda(process))
@@ -55,9 +58,10 @@ struct process *analyse_trace(const char *path, const struct load_options *optio
     if (!process)
         return NULL;
     relate_libraries(process);
-    resolve(process);
+    resolve(process, options->reads_all_code);
+    find_owners(process);
     list_failures(process);
-    attribute_internal_launches(process);
+    explain_remaining_gaps(process, &options->visitor);
     total_launches(process);
     charge_launches_to_headers(process);
     return process;

@@ -1,5 +1,6 @@
 #include "analysis/failures.h"
 
+#include "analysis/memory.h"
 #include "analysis/stacks.h"
 #include "common/results.h"
 
@@ -27,8 +28,21 @@ static bool is_known_to_probe(const struct frame *site)
            starts_with(site->function ?: "", "nccl");
 }
 
+// An allocator empties its cache and tries again, or asks for less and less until it succeeds.
+static bool is_allocators_try(const struct process *process, const struct call *call)
+{
+    // The runtime's own failure follows the driver's.
+    const struct call *inner = call_with_id(process, call->id - 1);
+    if (call->class == CLASS_RUNTIME)
+        return inner && inner->tid == call->tid && inner->is_probe;
+    struct owner owner = owner_of(call->stack);
+    return call->class == CLASS_ALLOCATE && owner.is_framework && was_retried(process, call);
+}
+
 static bool is_probe(const struct process *process, const struct call *call)
 {
+    if (call->result == RESULT_OUT_OF_MEMORY)
+        return is_allocators_try(process, call);
     if (call->is_launch || does_gpu_work(call) || call->class == CLASS_CONTEXT ||
         !is_an_answer(call->result))
         return false;

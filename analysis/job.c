@@ -89,6 +89,34 @@ static bool was_released(const struct process *process, const struct context *co
     return context->destroyed != UNKNOWN && (cuda_went_on || lived_on);
 }
 
+static int64_t wall_time(const struct process *process, int64_t time)
+{
+    return process->started_us % (INT64_MAX / 4000) * 1000 + time;
+}
+
+static void keep_memory_steps(const struct process *process, const struct context *context,
+                              struct held_context *held)
+{
+    enum { MOST_STEPS = 128 };
+    each(other, process->contexts)
+        if (other->device == context->device && other->call->id < context->call->id)
+            return;
+    step_list steps = memory_steps(process, context->device, MOST_STEPS);
+    *APPEND(steps, NEW(struct memory_step)) = (struct memory_step){process->last_time, 0};
+    held->steps = lasting_alloc(steps.count * sizeof *held->steps);
+    each(step, steps)
+        held->steps[held->step_count++] =
+            (struct memory_step){wall_time(process, step->time), step->bytes};
+}
+
+static struct figure lasting_memory_figure(const struct process *process,
+                                           struct memory_account account)
+{
+    struct figure figure = memory_figure(process, account.total);
+    figure.why.detail = NULL;
+    return figure;
+}
+
 static void add_member(const struct process *process, void *data)
 {
     struct gathering *gathering = data;
@@ -96,14 +124,18 @@ static void add_member(const struct process *process, void *data)
     *member = (struct member){process->trace_path, lasting_copy(process->host), process->pid,
                               process->rank, .standing = standing_of(process)};
     member->contexts = lasting_alloc(process->contexts.count * sizeof *member->contexts);
-    each(context, process->contexts)
-        member->contexts[member->context_count++] =
-            (struct held_context){lasting_copy(context->uuid),
-                                  lasting_copy(context->gpu),
-                                  context->memory,
-                                  context->uses,
-                                  context->call->id,
-                                  !was_released(process, context)};
+    each(context, process->contexts) {
+        struct held_context *held = &member->contexts[member->context_count++];
+        *held = (struct held_context){lasting_copy(context->uuid),
+                                      lasting_copy(context->gpu),
+                                      context->memory,
+                                      context->uses,
+                                      context->call->id,
+                                      !was_released(process, context)};
+        keep_memory_steps(process, context, held);
+    }
+    member->gpu_at_ready = lasting_memory_figure(process, memory_at_ready(process, MEMORY_GPU));
+    member->gpu_peak = lasting_memory_figure(process, memory_at_peak(process, MEMORY_GPU));
     time_phases(process, member->phases);
     member->longest_pause = longest_pause(process);
     json_t *profile = make_profile(process);
@@ -194,6 +226,7 @@ void release_job(struct job *job)
 
 struct process *reload_member(const struct job *job, const struct member *member)
 {
-    struct load_options options = {job->walk->loading.resolver, job->walk->loading.until};
+    struct load_options options = job->walk->loading;
+    options.visitor = (struct folded_visitor){0};
     return analyse_trace(member->path, &options, &(const char *){0});
 }

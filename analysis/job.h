@@ -2,6 +2,7 @@
 // processes that behaved alike.
 #pragma once
 
+#include "analysis/memory.h"
 #include "analysis/walk.h"
 
 enum phase {
@@ -18,11 +19,15 @@ struct held_context {
     const char *uuid, *gpu;
     int64_t memory, uses, call;
     bool counts_as_held; // or it was destroyed, and the process went on
+    // The process's memory on that GPU, by the wall clock. Only its first context there has them.
+    struct memory_step *steps;
+    size_t step_count;
 };
 
 struct member {
     const char *path, *host;
     int64_t pid, rank, phases[PHASE_COUNT], longest_pause;
+    struct figure gpu_at_ready, gpu_peak; // without the reason's detail
     struct standing standing;
     struct group *group;
     size_t context_count;

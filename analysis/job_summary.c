@@ -49,30 +49,74 @@ struct phase_spread spread_of(const struct job *job, enum phase phase)
                                  slowest->phases[phase], slowest};
 }
 
+static void add_context(struct gpu_use *gpu, struct member *member,
+                        const struct held_context *context)
+{
+    int64_t before = 0;
+    gpu->contexts += context->counts_as_held;
+    if (context->counts_as_held && LAST(gpu->members) != member)
+        APPEND(gpu->members, member);
+    if (member->gpu_peak.certainty != EXACT)
+        gpu->memory.why = member->gpu_peak.why;
+    for (size_t i = 0; i < context->step_count; before = context->steps[i++].bytes)
+        *APPEND(gpu->changes, NEW(struct memory_step)) =
+            (struct memory_step){context->steps[i].time, context->steps[i].bytes - before};
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct memory_step *)a)->time, ((const struct memory_step *)b)->time);
+}
+
+static int64_t most_at_once(step_list changes)
+{
+    int64_t total = 0, most = 0;
+    SORT(changes, earliest_first);
+    each(change, changes) {
+        total = (total + change->bytes) % (INT64_MAX / 2);
+        most = total > most ? total : most;
+    }
+    return most;
+}
+
 // Ordinals differ from rank to rank, so a GPU is known by its UUID.
 gpu_use_list list_gpus(const struct job *job)
 {
-    gpu_use_list gpus = {0};
+    gpu_use_list gpus = {0}, held = {0};
     struct map by_identity = {0};
     each(member, job->members) {
         for (const struct held_context *context = member->contexts;
              context < member->contexts + member->context_count; context++) {
-            if (!context->counts_as_held)
-                continue;
             struct gpu_use **gpu = (struct gpu_use **)map_text(
                 &by_identity, format("%s %s", member->host, context->uuid ?: ""));
             if (!*gpu)
                 *(*gpu = APPEND(gpus, NEW(struct gpu_use))) =
                     (struct gpu_use){member->host, context->uuid, context->gpu};
-            (*gpu)->contexts++;
-            (*gpu)->memory = context->memory == UNKNOWN || (*gpu)->memory == UNKNOWN
-                                 ? UNKNOWN
-                                 : (*gpu)->memory + context->memory;
-            if (LAST((*gpu)->members) != member)
-                APPEND((*gpu)->members, member);
+            add_context(*gpu, member, context);
         }
     }
-    return gpus;
+    each(gpu, gpus) {
+        gpu->memory = figure_of(most_at_once(gpu->changes), gpu->memory.why);
+        if (gpu->contexts)
+            APPEND(held, gpu);
+    }
+    return held;
+}
+
+static int fattest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct member *)b)->gpu_peak.value,
+                   ((const struct member *)a)->gpu_peak.value);
+}
+
+member_list members_by_memory(const struct job *job)
+{
+    member_list members = {0};
+    each(member, job->members)
+        if (member->gpu_peak.value > 0)
+            APPEND(members, member);
+    SORT(members, fattest_first);
+    return members;
 }
 
 size_t host_count(const struct job *job)

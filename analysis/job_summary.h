@@ -16,11 +16,16 @@ struct phase_spread spread_of(const struct job *job, enum phase phase);
 // One physical GPU.
 struct gpu_use {
     const char *host, *uuid, *gpu;
-    int64_t contexts, memory;
+    int64_t contexts;
+    struct figure memory; // the most that the job held there at once
+    step_list changes;    // each has the bytes that came or went
     member_list members;
 };
 typedef LIST(struct gpu_use) gpu_use_list;
 gpu_use_list list_gpus(const struct job *job);
+
+// Those that are known to have held GPU memory, the fattest first.
+member_list members_by_memory(const struct job *job);
 
 size_t host_count(const struct job *job);
 size_t rank_count(const struct job *job);

@@ -98,6 +98,15 @@ static int64_t launches_in_creation(const struct process *process, const struct 
     return launches;
 }
 
+static void add_to_explained(struct launch_totals *totals, const struct internal_launch *launch)
+{
+    totals->inferred_names += launch->name_is_inferred ? launch->count : 0;
+    if (launch->variable || launch->transfer)
+        totals->explained += launch->count;
+    else if (launch->late)
+        totals->only_counted += launch->count;
+}
+
 void total_launches(struct process *process)
 {
     struct launch_totals *totals = &process->launches;
@@ -108,9 +117,9 @@ void total_launches(struct process *process)
         add_counts(&totals->application, kernel->all);
     }
     each(launch, process->internal)
-        totals->explained += launch->variable || launch->transfer;
-    for (enum transfer kind = MEMSET_TRANSFER; kind < TRANSFER_KINDS; kind++)
-        totals->explained += process->folded.internal_launches[kind];
+        add_to_explained(totals, launch);
+    each(total, process->folded.internal.list)
+        add_to_explained(totals, total);
     totals->doubt = doubt_of_count(process);
     each(context, process->contexts)
         context->internal_launches = launches_in_creation(process, context);

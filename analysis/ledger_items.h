@@ -11,7 +11,7 @@
     X(unnamed_class) X(other_requests) X(outside_requests) X(thread_stacks) \
     X(other_allocations) X(limits) X(larger_stacks) X(modules) \
     X(jit) X(nvrtc) X(child_compilers) X(cuda_calls) \
-    X(libraries) X(outside_cuda)
+    X(libraries) X(outside_cuda) X(device_heap) X(device_runtime)
 // clang-format on
 
 enum ledger_item {

@@ -1,6 +1,7 @@
 #include "analysis/ledgers.h"
 
 #include "analysis/driver_requests.h"
+#include "analysis/memory.h"
 
 static struct ledger_row *row_for(struct ledger *ledger, enum ledger_item item, int64_t number)
 {
@@ -50,97 +51,51 @@ struct ledger time_ledger(const struct call *call)
     return balanced(ledger, ITEM_outside_requests);
 }
 
-// Measured: the allocation is the stack limit for each resident thread, and under 1 KiB more for
-// each.
-static bool holds_thread_stacks(const struct context *context, int64_t size)
+static void add_memory(struct ledger *ledger, enum memory_use use, int64_t bytes)
 {
-    if (context->stack_limit <= 0 || context->resident_threads <= 0)
-        return false;
-    int64_t per_thread = size / context->resident_threads;
-    return per_thread >= context->stack_limit && per_thread < context->stack_limit + 1024;
+    static const enum ledger_item items[memory_use_count] = {
+        [USE_STACKS] = ITEM_thread_stacks, [USE_LARGER_STACKS] = ITEM_larger_stacks,
+        [USE_LIMITS] = ITEM_limits,        [USE_CODE] = ITEM_modules,
+        [USE_HEAP] = ITEM_device_heap,     [USE_DEVICE_RUNTIME] = ITEM_device_runtime};
+    if (items[use])
+        add_to(ledger, items[use], bytes)->inferred = use != USE_LIMITS;
 }
 
-struct ledger context_memory_ledger(const struct context *context)
+struct ledger context_memory_ledger(const struct process *process, const struct context *context)
 {
     struct ledger ledger = {context->memory};
     if (context->memory == UNKNOWN)
         return ledger;
-    const struct driver_work *work = context->call->work ?: &(struct driver_work){0};
-    each(size, work->gpu_allocations) {
-        if (!ledger.rows.count && holds_thread_stacks(context, *size))
-            add_to(&ledger, ITEM_thread_stacks, *size)->inferred = true;
-    }
-    return balanced(ledger, ITEM_other_allocations);
-}
-
-bool reserved_stacks(const struct call *call)
-{
-    return call->class == CLASS_LAUNCH && call->gpu_bytes > 0 && call->local_bytes > 1024;
-}
-
-static bool is_live_at(const struct context *context, int64_t time)
-{
-    return context->call->time <= time &&
-           (context->destroyed == UNKNOWN || context->destroyed > time);
-}
-
-static struct ledger memory_at(const struct process *process, int64_t time)
-{
-    struct ledger ledger = {0};
-    int64_t oldest = INT64_MAX;
-    each(context, process->contexts) {
-        if (!is_live_at(context, time))
-            continue;
-        oldest = context->call->time < oldest ? context->call->time : oldest;
-        struct ledger parts = context_memory_ledger(context);
-        each(row, parts.rows)
-            if (!row->is_remainder)
-                add_to(&ledger, row->item, row->amount)->inferred = row->inferred;
-        ledger.total += context->memory;
-    }
-    each(call, process->calls) {
-        bool loads_code =
-            call->class == CLASS_LOAD || call->class == CLASS_USE || call->class == CLASS_LAUNCH;
-        bool sets_limit = same_text(call->name, "cuCtxSetLimit");
-        if ((!loads_code && !sets_limit) || !call->gpu_bytes || call->time < oldest ||
-            call->time > time)
-            continue;
-        enum ledger_item item = reserved_stacks(call) ? ITEM_larger_stacks : ITEM_modules;
-        add_to(&ledger, sets_limit ? ITEM_limits : item, call->gpu_bytes)->inferred = !sets_limit;
-        ledger.total += call->gpu_bytes;
-    }
+    each(holder, process->holders)
+        if (holder->call == context->call && holder->place == MEMORY_GPU)
+            add_memory(&ledger, holder->use, holder->most);
     return balanced(ledger, ITEM_other_allocations);
 }
 
 struct ledger driver_memory_ledger(const struct process *process)
 {
-    enum { MOST_TEARDOWNS = 64 };
     each(context, process->contexts)
         if (context->memory == UNKNOWN)
             return (struct ledger){UNKNOWN};
-    struct ledger most = memory_at(process, INT64_MAX - 1);
-    size_t examined = 0;
-    each(context, process->contexts) {
-        struct ledger before = context->destroyed == UNKNOWN || examined++ > MOST_TEARDOWNS
-                                   ? most
-                                   : memory_at(process, context->destroyed - 1);
-        most = before.total > most.total ? before : most;
-    }
-    return most;
+    struct memory_account account = drivers_memory_at_peak(process);
+    struct ledger ledger = {account.total};
+    each(share, account.shares)
+        add_memory(&ledger, share->use, share->bytes);
+    return balanced(ledger, ITEM_other_allocations);
 }
 
 struct figure driver_memory(const struct process *process)
 {
-    int64_t total = driver_memory_ledger(process).total;
-    if (total == UNKNOWN)
-        return figure_of(UNKNOWN, BECAUSE(UNREADABLE_REQUEST));
-    return covered_figure(process, EVIDENCE(MEMORY), total);
+    return memory_figure(process, drivers_memory_at_peak(process).total);
 }
 
 int64_t program_memory(const struct process *process)
 {
-    bool known = process->contexts.count && FIRST(process->contexts)->memory != UNKNOWN;
-    return known && process->allocated_bytes >= 0 ? process->allocated_bytes : UNKNOWN;
+    int64_t bytes = 0;
+    each(holder, process->holders)
+        if (holder->place == MEMORY_GPU && holder->use == USE_REQUESTED)
+            bytes += holder->at_ready;
+    return process->contexts.count && FIRST(process->contexts)->memory != UNKNOWN ? bytes : UNKNOWN;
 }
 
 // Where activities overlap, the time goes to the one listed first.

@@ -21,20 +21,18 @@ struct ledger {
 // cuInit or a context's creation, by what the driver asked of its kernel module.
 struct ledger time_ledger(const struct call *call);
 
-struct ledger context_memory_ledger(const struct context *context);
+struct ledger context_memory_ledger(const struct process *process, const struct context *context);
 
 // The most that the driver held at once for the process, apart from the program's own allocations.
 struct ledger driver_memory_ledger(const struct process *process);
 
 struct figure driver_memory(const struct process *process);
 
-// What the program allocated in the window and had not freed by its end, or UNKNOWN.
+// What the program and its libraries asked for and held at ready, or UNKNOWN.
 int64_t program_memory(const struct process *process);
 
 // From the process's start to its last CUDA call in the window, by wall time.
 struct ledger cold_start_ledger(const struct process *process);
-
-bool reserved_stacks(const struct call *call);
 
 // The longest time between two CUDA calls in the window, after the first context; or UNKNOWN.
 int64_t longest_pause(const struct process *process);

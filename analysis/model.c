@@ -38,6 +38,11 @@ bool does_gpu_work(const struct call *call)
     return call->class == CLASS_LAUNCH || call->class == CLASS_MEMSET || call->class == CLASS_COPY;
 }
 
+bool pins_host_memory(const struct call *call)
+{
+    return call->class == CLASS_ALLOCATE && strstr(call->name, "Host");
+}
+
 bool is_driver_request(const struct process *process, const struct load_request *request)
 {
     return request->time > process->forked_at &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "binary/headers.h"
+#include "common/internal_kernels.h"
 #include "common/records.h"
 
 struct frame {
@@ -20,6 +21,7 @@ struct stack {
     frame_list recorded;
     frame_list frames; // with names and inlined functions, and without what only starts a thread
     enum life_stage stage;
+    struct owner *owner; // see owners.h
 };
 
 struct load_request {
@@ -54,9 +56,10 @@ struct module {
     int64_t bytes, kernels, variables, variable_bytes;
     uint64_t key;
     bool in_known_call, late;
-    const struct gap *counted_in; // set for a gap after the window, which has no span of calls
-    bool is_counted;
-    symbol_list zero_fills; // the variables that are large enough to take a kernel
+    bool in_library;        // the trace lacks its content, which is read from its image
+    bool is_in_gap;         // a gap has been given its zero-fills to explain
+    symbol_list zero_fills; // the variables that take a kernel to clear
+    struct map cleared;     // those of them that have been given their launch
     struct image *image;
     int64_t internal_launches; // inferred
 };
@@ -90,7 +93,6 @@ struct kernel {
 // What the driver asked of its kernel module in a call that the shim itemises.
 struct driver_work {
     LIST(struct requests_record) requests;
-    LIST(int64_t) gpu_allocations;
 };
 
 struct call {
@@ -109,7 +111,12 @@ struct call {
     const struct library *image_library, *caller;
     const char *path, *symbol; // `symbol` is the kernel that a failed look-up asked for
     struct image *image;
-    int64_t gpu_bytes, host_bytes; // what the driver allocated in it, less what it freed
+    int64_t gpu_bytes;               // what the driver allocated in it, less what it freed
+    int64_t free_bytes, total_bytes; // on the GPU, after an allocation failed
+    struct operation operation;      // of a memset or copy
+    struct stack *site;              // its inner native frames, if it takes a kernel
+    int64_t observed_launches;       // of its own, by the observer
+    bool is_in_gap;                  // a gap has been given its launches to explain
     int64_t registers, max_threads, local_bytes;
     struct driver_work *work;
     struct call *shares_correlation; // the call before it in the same runtime call
@@ -134,22 +141,11 @@ struct jit {
 // The program's work that the driver may have run as a kernel of its own.
 enum transfer { NO_TRANSFER, MEMSET_TRANSFER, COPY_TRANSFER, EITHER_TRANSFER, TRANSFER_KINDS };
 
-// Grid ids between two known ones, and the calls that may have caused them.
-struct gap {
-    int64_t device, first_call, last_call, calls, time;
-    int64_t internal, unattributed;
-    const char *first_name, *last_name;
-    const char *taken_by; // the call that takes ids too; NULL for dynamic parallelism
-    bool late, in_context_creation;
-    int64_t not_listed; // internal launches that have no entries of their own
-    // Among those calls:
-    int64_t transfers;
-    enum transfer transfer_kinds;
-    struct call *only_transfer;
-};
-
 struct internal_launch {
     const struct gap *gap;
+    int64_t count; // 1, unless it is a total
+    bool is_total; // it stands for launches that are alike, and has no gap or geometry
+    bool late, name_is_inferred;
     int64_t grid_id, tid;
     struct triple grid, block;
     const char *name;
@@ -157,7 +153,61 @@ struct internal_launch {
     struct module *module;
     const struct device_symbol *variable;
     enum transfer transfer;
-    struct call *call; // NULL if several could be the one
+    struct call *call;        // NULL if several could be the one
+    const struct stack *site; // of the memset or copy, or NULL
+};
+
+typedef LIST(struct internal_launch) launch_list;
+
+struct launch_totals_by_cause {
+    launch_list list;
+    struct map by_cause;
+};
+
+// Grid ids between two known ones, and the calls that may have caused them.
+struct gap {
+    int64_t number; // its place in the trace
+    int64_t device, first_call, last_call, calls, time;
+    int64_t internal, unattributed, first_id;
+    const char *first_name, *last_name;
+    const char *taken_by; // the call that takes ids too; NULL for dynamic parallelism
+    bool late, in_context_creation;
+    struct {
+        const char *name; // NULL unless the observer saw this one launch
+        struct triple grid, block;
+        int64_t tid;
+    } observed;
+
+    // What the rules make of those calls:
+    launch_list expected; // for memsets and copies
+    module_list modules;  // whose zero-fills are expected too
+    int64_t expected_count;
+    struct {
+        int64_t count;
+        enum transfer kinds;
+        struct call *only_call;
+    } without_rule;
+
+    bool is_kept, is_explained, contradicts_rules;
+};
+
+// Allocations that are alike: of one kind, from one call or stack.
+struct holder {
+    size_t index; // in the process's list
+    enum memory_place place;
+    enum memory_use use;
+    int64_t device, call_id;
+    const char *name; // the driver function that made them, or NULL
+    const struct call *call;
+    const struct stack *site;
+    const struct image *image;     // whose code it is, or NULL
+    int64_t bytes, most, at_ready; // the first is what it has where the trace ends
+};
+
+struct memory_change {
+    int64_t time;
+    const struct holder *holder;
+    int64_t bytes; // more, or less
 };
 
 struct device_count {
@@ -206,14 +256,17 @@ enum { MOST_KEPT = 10000 };
 struct folded_calls {
     int64_t count, last_end;
     int64_t busiest_thread_ns;
-    int64_t internal_launches[TRANSFER_KINDS]; // likewise, by cause
+    struct launch_totals_by_cause internal; // launches that are not kept either
 };
 
 struct launch_totals {
     struct launch_counts application;
     int64_t graphs, internal, unattributed, explained;
-    int64_t not_listed, only_counted; // with no entry of their own; and of those, with no cause
-    struct reason doubt;              // why `internal` is only a lower bound
+    int64_t not_listed;   // with no entry of their own
+    int64_t only_counted; // after the window, and with no cause
+    int64_t inferred_names;
+    int64_t contradictions; // gaps whose count or kernel is not what the rules give
+    struct reason doubt;    // why `internal` is only a lower bound
 };
 
 enum process_state {
@@ -261,7 +314,10 @@ struct process {
     struct device devices[MAX_DEVICES];
     uint64_t devices_used_late; // a bit for each
     LIST(struct context) contexts;
-    int64_t allocated_bytes; // by the program in the window, less what it freed
+
+    LIST(struct holder) holders;
+    LIST(struct memory_change) memory_changes;
+    int64_t resident_peak;
 
     LIST(struct image) images; // those that the program handed to the driver
     module_list modules;
@@ -276,7 +332,7 @@ struct process {
     bool final_count;     // the counter was read as the process ended
     bool count_cut_short; // internal launches were found in a gap that --until divides
     LIST(struct gap) gaps;
-    LIST(struct internal_launch) internal; // those in the window that are kept
+    launch_list internal; // those in the window that are kept
     struct launch_totals launches;
 };
 
@@ -294,6 +350,7 @@ bool has_names(const struct process *process);
 bool is_driver_request(const struct process *process, const struct load_request *request);
 bool is_driver_call(const struct call *call);
 bool does_gpu_work(const struct call *call);
+bool pins_host_memory(const struct call *call);
 
 // A CUDA library that RTLD_DEEPBIND has bound past the shim, or NULL.
 const struct library *bypassing_library(const struct process *process);

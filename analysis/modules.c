@@ -18,37 +18,75 @@ static struct image *image_of_call(const struct process *process, const struct c
     return image;
 }
 
-static bool has_cubin_of_size(const struct image *image, int64_t bytes)
+static int likeness(const struct process *process, const struct image *image,
+                    const struct module *module)
 {
-    each(size, image->sizes)
-        if (*size == bytes)
-            return true;
-    return false;
+    bool same_key = image->summarised && image->key == module->key;
+    if (image->load->call->time > module->time || (image->summarised && !same_key))
+        return 0;
+    return 2 * same_key +
+           (module->bytes != UNKNOWN && has_cubin(&process->program, image, module->bytes));
 }
 
-// Under eager loading a context takes all modules at once, and only their content tells them apart.
-static struct image *image_by_content(const struct process *process, const struct module *module)
+// Of those that are equally like the module, one that has loaded least often.
+static struct image *likeliest_image(const struct process *process, const struct module *module,
+                                     bool *size_is_ambiguous)
 {
     struct image *best = NULL;
     int best_score = 0;
-    bool ambiguous = false;
     each(image, process->images) {
-        bool same_key = image->inspected && image->key == module->key,
-             same_size = has_cubin_of_size(image, module->bytes);
-        int score = image->load->call->time > module->time || (image->inspected && !same_key)
-                        ? 0
-                        : 2 * same_key + same_size;
-        if (score && score == best_score && !same_key &&
-            !image->load->module_count == !best->load->module_count)
-            ambiguous |= image->library != best->library;
-        if (score > best_score || (score && score == best_score &&
-                                   image->load->module_count < best->load->module_count)) {
-            ambiguous = false;
+        int score = likeness(process, image, module);
+        if (!score || score < best_score)
+            continue;
+        *size_is_ambiguous = score == 1 && best_score == 1 &&
+                             (*size_is_ambiguous || image->library != best->library);
+        if (score > best_score || image->load->module_count < best->load->module_count)
             best = image;
-            best_score = score;
-        }
+        best_score = score;
     }
-    return ambiguous ? NULL : best;
+    return best;
+}
+
+// Under eager loading a context takes all modules at once, and only their content tells them apart.
+// A size is enough for most, and takes no unpacking.
+static struct image *image_by_content(const struct process *process, const struct module *module)
+{
+    bool is_ambiguous = false;
+    struct image *best = likeliest_image(process, module, &is_ambiguous);
+    if (!is_ambiguous)
+        return best;
+    each(image, process->images)
+        if (likeness(process, image, module))
+            summarise_image(&process->program, image);
+    best = likeliest_image(process, module, &is_ambiguous);
+    return is_ambiguous ? NULL : best;
+}
+
+struct module *module_from_image(struct module *module, struct image *image)
+{
+    module->image = image;
+    module->key = image->key;
+    module->bytes = image->totals.bytes;
+    module->kernels = image->totals.kernels;
+    module->variables = image->totals.variables;
+    module->variable_bytes = image->totals.variable_bytes;
+    each(variable, image->variables)
+        if (takes_zero_fill_kernel(variable))
+            APPEND(module->zero_fills, variable);
+    return module;
+}
+
+static void read_from_library(struct process *process, struct module *module)
+{
+    struct coverage *coverage = &process->coverage[EVIDENCE_MODULES];
+    if (module->image)
+        summarise_image(&process->program, module->image);
+    if (module->image && module->image->summarised)
+        module_from_image(module, module->image);
+    else if (!coverage->why.id)
+        *coverage = (struct coverage){
+            module->time, BECAUSE(LIBRARY_GONE, module->image ? library_name(module->image->library)
+                                                              : "a library")};
 }
 
 struct image *image_by_handle(const struct process *process, const struct call *call)
@@ -64,14 +102,13 @@ struct image *image_by_handle(const struct process *process, const struct call *
 static void infer_unwatched_modules(struct process *process)
 {
     each(image, process->images) {
-        if (image->load->module_count || image->load->call->result || image->load->call->late ||
-            image->load->call->time < covered_until(process, EVIDENCE_MODULES))
+        const struct call *call = image->load->call;
+        if (image->load->module_count || call->result ||
+            call->time < covered_until(process, EVIDENCE_MODULES))
             continue;
         struct module *module = APPEND(process->unwatched_modules, NEW(struct module));
-        *module = (struct module){.position = image->load->call->id, .image = image};
-        each(variable, image->variables)
-            if (takes_zero_fill_kernel(variable))
-                APPEND(module->zero_fills, variable);
+        *module = (struct module){.position = call->id, .time = call->time};
+        module_from_image(module, image);
     }
 }
 
@@ -91,7 +128,11 @@ void tie_modules_to_images(struct process *process)
         APPEND(process->images, call->image);
     }
     each(module, process->modules) {
-        module->image = image_by_handle(process, module->call) ?: image_by_content(process, module);
+        module->image = image_by_handle(process, module->call);
+        if (module->in_library)
+            read_from_library(process, module);
+        else if (!module->image)
+            module->image = image_by_content(process, module);
         if (module->image) {
             module->image->load->module_count++;
             each(variable, module->zero_fills)
@@ -99,6 +140,10 @@ void tie_modules_to_images(struct process *process)
         }
     }
     infer_unwatched_modules(process);
+    // A library loads each kernel's code as it is first used, and the memory for that is its own.
+    each(holder, process->holders)
+        if (holder->use == USE_CODE && holder->call)
+            holder->image = holder->call->image ?: image_by_handle(process, holder->call);
 }
 
 struct unloaded_code find_unloaded_code(const struct process *process)
@@ -112,9 +157,9 @@ struct unloaded_code find_unloaded_code(const struct process *process)
             add_once(&code.uninspected, library_name(library));
         each(image, library->images) {
             bool unloaded = !image->load || (watched && !image->load->module_count);
-            if (unloaded && (image->kernels.count || image->variables.count)) {
+            if (unloaded && (image->totals.kernels > 0 || image->totals.variables > 0)) {
                 APPEND(code.images, image);
-                code.launches += zero_fill_count(image);
+                code.launches += image->unregistered ? 0 : zero_fill_count(image);
             }
         }
     }

@@ -5,6 +5,9 @@
 
 void tie_modules_to_images(struct process *process);
 
+// Gives the module the content of an image that has been summarised, and returns it.
+struct module *module_from_image(struct module *module, struct image *image);
+
 // The image behind the handle that `call` used, or NULL. `call` may be NULL.
 struct image *image_by_handle(const struct process *process, const struct call *call);
 

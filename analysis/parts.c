@@ -42,7 +42,7 @@ struct part image_part(const struct image *image)
     if (image->source)
         return (struct part){PART_file, file_name(image->source)};
     const struct device_symbol *first = FIRST(image->kernels) ?: FIRST(image->variables);
-    if (first)
+    if (first && image->inspected)
         return (struct part){PART_module_with, short_name(first->name)};
     return (struct part){image->made_at_run_time ? PART_made_at_run_time : PART_unnamed_module};
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/attribution.h"
 #include "analysis/driver_state.h"
 #include "analysis/launches.h"
 #include "analysis/ledgers.h"
@@ -62,22 +63,28 @@ static void count_zero_fill(const struct profiling *profiling, const char *total
                                     {"through", is_deeper ? json_text(header) : NULL}));
 }
 
+static enum part_kind part_kind_of(const struct internal_launch *launch)
+{
+    if (launch->transfer)
+        return PART_transfers;
+    return launch->late ? PART_late : PART_unexplained;
+}
+
 static void count_launches(const struct profiling *profiling)
 {
     const struct process *process = profiling->process;
-    int64_t others[TRANSFER_KINDS];
-    memcpy(others, process->folded.internal_launches, sizeof others);
-    each(launch, process->internal) {
-        if (launch->variable)
-            count_zero_fill(profiling, "internal_launches", launch->module->image,
-                            launch->variable);
+    int64_t for_transfers = 0;
+    cause_list causes = group_causes(process);
+    each(cause, causes) {
+        const struct internal_launch *first = cause->first;
+        for_transfers += first->transfer ? cause->count : 0;
+        if (first->variable)
+            each(launch, cause->launches)
+                count_zero_fill(profiling, "internal_launches", launch->module->image,
+                                launch->variable);
         else
-            others[launch->transfer]++;
+            count(profiling, "internal_launches", (struct part){part_kind_of(first)}, cause->count);
     }
-    for (enum transfer kind = 0; kind < TRANSFER_KINDS; kind++)
-        count(profiling, "internal_launches",
-              (struct part){kind ? PART_transfers : PART_unexplained}, others[kind]);
-    count(profiling, "internal_launches", (struct part){PART_late}, process->launches.only_counted);
     each(kernel, process->kernels)
         count(profiling, "application_launches",
               (struct part){kernel->symbol ? PART_kernel : PART_unnamed_kernel, kernel->short_name},
@@ -89,9 +96,7 @@ static void count_launches(const struct profiling *profiling)
                   kernel->all.launched);
     add(profiling->totals, "graph_launches", process->launches.graphs);
     // How many memsets and copies a program makes can vary from run to run, as under an autotuner.
-    add(profiling->totals, "drivers_own_launches",
-        process->launches.internal - others[MEMSET_TRANSFER] - others[COPY_TRANSFER] -
-            others[EITHER_TRANSFER]);
+    add(profiling->totals, "drivers_own_launches", process->launches.internal - for_transfers);
 }
 
 // Each sort once: how often a loop fails is no property of the build.

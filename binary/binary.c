@@ -74,22 +74,29 @@ static bool is_c_runtime(const char *path)
 static struct binary *open_file(const char *path, const struct binary_id *id, const char *sysroot)
 {
     struct stat status;
-    struct binary *binary =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? calloc(1, sizeof *binary) : NULL;
+    struct binary *binary = id->descriptor || (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+                                ? calloc(1, sizeof *binary)
+                                : NULL;
     if (!binary)
         return NULL;
     binary->sysroot = sysroot;
     binary->debug_path = strdup(format(":.debug:%s/usr/lib/debug:/usr/lib/debug", sysroot ?: ""));
     binary->callbacks = (Dwfl_Callbacks){.find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .section_address = dwfl_offline_section_address,
                                          .debuginfo_path = &binary->debug_path};
     binary->session = dwfl_begin(&binary->callbacks);
-    Dwfl_Module *module = dwfl_report_elf(binary->session, path, path, -1, 0, true);
+    int fd = id->descriptor ? dup(id->descriptor) : -1; // libdw closes it
+    Dwfl_Module *module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
+    if (!module && fd >= 0)
+        close(fd);
     Dwarf_Addr bias;
     binary->elf = module ? dwfl_module_getelf(module, &bias) : NULL;
-    if (!binary->elf || !elf64_getehdr(binary->elf) || !is_traced_file(binary->elf, &status, id)) {
+    if (!binary->elf || !elf64_getehdr(binary->elf) ||
+        (!id->descriptor && !is_traced_file(binary->elf, &status, id))) {
         binary_close(binary);
         return NULL;
     }
+    binary->is_object = elf64_getehdr(binary->elf)->e_type == ET_REL;
     binary->dwarf = is_c_runtime(path) ? NULL : dwfl_module_getdwarf(module, &bias);
     binary->symbols = symbol_table_of(binary->elf, SHT_SYMTAB);
     if (!binary->symbols.count && binary->dwarf)
@@ -102,6 +109,8 @@ static struct binary *open_file(const char *path, const struct binary_id *id, co
 struct binary *binary_open(const struct binary_id *id, const char *sysroot)
 {
     const char *path = unescape_path(id->path);
+    if (id->descriptor)
+        return open_file(path, id, sysroot);
     if (*path != '/')
         return NULL;
     // A container also sees files that the host has mounted into it.
@@ -135,8 +144,26 @@ void binary_close(struct binary *binary)
     free(binary);
 }
 
+static struct section bytes_in_object(const struct binary *binary, uint64_t address)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (!header || !(header->sh_flags & SHF_ALLOC) ||
+            address - header->sh_addr >= header->sh_size)
+            continue;
+        const Elf_Data *data = elf_getdata(section, NULL);
+        uint64_t offset = address - header->sh_addr;
+        if (data && data->d_buf && offset < data->d_size)
+            return (struct section){(const unsigned char *)data->d_buf + offset, address,
+                                    data->d_size - offset};
+    }
+    return (struct section){0};
+}
+
 struct section binary_bytes_at(const struct binary *binary, uint64_t address)
 {
+    if (binary->is_object)
+        return bytes_in_object(binary, address);
     size_t file_size, count = 0;
     const unsigned char *file = (const unsigned char *)elf_rawfile(binary->elf, &file_size);
     const Elf64_Phdr *segments = elf64_getphdr(binary->elf);
@@ -200,6 +227,13 @@ struct symbol_table symbol_table_of(Elf *elf, Elf64_Word type)
                                          header->sh_link};
     }
     return (struct symbol_table){0};
+}
+
+uint64_t symbol_address(const struct binary *binary, const Elf64_Sym *symbol)
+{
+    const Elf64_Shdr *section =
+        binary->is_object ? elf64_getshdr(elf_getscn(binary->elf, symbol->st_shndx)) : NULL;
+    return symbol->st_value + (section ? section->sh_addr : 0);
 }
 
 const char *symbol_name(const struct symbol_table *table, const Elf64_Sym *symbol)

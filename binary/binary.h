@@ -24,7 +24,8 @@ struct binary {
     char *debug_path;
     const char *sysroot;
     Elf *elf;
-    Dwarf *dwarf; // NULL without debug information
+    bool is_object; // not linked yet; libdw has given its sections addresses
+    Dwarf *dwarf;   // NULL without debug information
     struct symbol_table symbols;
     json_t *units, *sources, *includes; // indexes, built on first use
 };
@@ -44,6 +45,7 @@ struct section binary_section(const struct binary *binary, const char *name);
 struct section binary_bytes_at(const struct binary *binary, uint64_t address);
 
 struct symbol_table symbol_table_of(Elf *elf, Elf64_Word type);
+uint64_t symbol_address(const struct binary *binary, const Elf64_Sym *symbol);
 const char *symbol_name(const struct symbol_table *table, const Elf64_Sym *symbol);
 
 // A source file's absolute path without "..", from a name in a unit's debug information.

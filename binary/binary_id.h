@@ -7,6 +7,7 @@ struct binary_id {
     const char *path;
     const char *build_id; // or NULL, and then:
     int64_t bytes, modified;
+    int descriptor; // if not 0, the file is open as this, and `path` only names it
 };
 
 struct needed_library {

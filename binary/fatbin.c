@@ -135,3 +135,12 @@ unsigned char *fatbin_unpack(const struct fatbin_entry *entry)
     content[entry->size] = '\0';
     return content;
 }
+
+bool code_suits_gpu(bool is_cubin, unsigned built_for, const char *suffix, unsigned gpu)
+{
+    bool is_tegra = built_for == 72 || built_for == 87 || gpu == 72 || gpu == 87;
+    if (*suffix == 'a' || (is_cubin && is_tegra))
+        return built_for == gpu;
+    bool needs_family = is_cubin || *suffix == 'f';
+    return built_for <= gpu && (!needs_family || built_for / 10 == gpu / 10);
+}

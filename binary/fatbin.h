@@ -32,3 +32,6 @@ bool fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry);
 
 // The entry's content and a NUL, to be freed; or NULL if it is damaged or over the limit.
 unsigned char *fatbin_unpack(const struct fatbin_entry *entry);
+
+// Whether a GPU can use a cubin or PTX that was built for `built_for`, with a suffix as in sm_90a.
+bool code_suits_gpu(bool is_cubin, unsigned built_for, const char *suffix, unsigned gpu);

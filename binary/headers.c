@@ -140,13 +140,8 @@ static void add_host_code(const struct program *program, struct header_costs *co
 // change.
 static bool may_be_users(const struct library *library)
 {
-    const char *path = library->file.path;
-    bool installed = starts_with(path, "/usr/lib") || starts_with(path, "/lib") ||
-                     strstr(path, "/lib-dynload/") || strstr(path, "-packages/") ||
-                     starts_with(library_name(library), "libpython") ||
-                     starts_with(library_name(library), "python");
-    return !library->own && *path == '/' && !is_vendor_library(library) &&
-           (library->has_device_code || !installed);
+    return !library->own && *library->file.path == '/' && !is_vendor_library(library) &&
+           (library->has_device_code || !is_installed_library(library));
 }
 
 struct header_costs find_header_costs(const struct program *program)

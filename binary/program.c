@@ -1,7 +1,9 @@
 #include "binary/program.h"
 
+#include "binary/fatbin.h"
 #include "binary/symbol_names.h"
 #include "common/cubin.h"
+#include "common/internal_kernels.h"
 
 static void load_symbols(symbol_list *list, const json_t *answers)
 {
@@ -14,58 +16,94 @@ static void load_symbols(symbol_list *list, const json_t *answers)
                                    number_of(answer, "line"),
                                    number_of(answer, "bytes"),
                                    flag_of(answer, "zero_filled"),
+                                   flag_of(answer, "managed"),
                                    flag_of(answer, "empty"),
+                                   number_of(answer, "stack"),
                                    text_of(answer, "unit")};
     }
 }
 
-// Another GPU's cubin may be as long as some other file's module, so those are left out.
-static void load_cubin_sizes(struct image *image, const json_t *answer, int architecture)
+static void load_entries(struct image *image, const json_t *answer)
 {
-    const json_t *targets = json_object_get(answer, "targets"),
-                 *sizes = json_object_get(answer, "sizes"); // one for each target that is a cubin
-    size_t next = 0;
+    const json_t *targets = json_object_get(answer, "targets");
+    size_t cubins = 0, pieces_of_ptx = 0;
     each_element(target, targets) {
-        const char *name = json_string_value(target) ?: "";
-        if (!starts_with(name, "sm_"))
-            continue;
-        int64_t size = as_number(json_array_get(sizes, next++));
-        if (!architecture || strtol(name + strlen("sm_"), NULL, 10) / 10 == architecture / 10)
-            *APPEND(image->sizes, NEW(int64_t)) = size;
+        const char *name = copy(json_string_value(target) ?: "");
+        const json_t *size =
+            starts_with(name, "sm_")
+                ? json_array_get(json_object_get(answer, "sizes"), cubins++)
+                : json_array_get(json_object_get(answer, "ptx_sizes"), pieces_of_ptx++);
+        add_once(&image->targets, name);
+        *APPEND(image->entries, NEW(struct code_entry)) =
+            (struct code_entry){name, as_number(size)};
     }
 }
 
-static struct image *load_image(const struct program *program, const struct library *library,
-                                const json_t *answer)
+static void load_content(struct image *image, const json_t *answer)
+{
+    image->inspected = json_object_get(answer, "kernels");
+    image->summarised = image->inspected || json_object_get(answer, "large_kernels");
+    image->damaged = flag_of(answer, "damaged");
+    image->key = address_of(answer, "key");
+    load_symbols(&image->kernels,
+                 json_object_get(answer, image->inspected ? "kernels" : "large_kernels"));
+    load_symbols(&image->variables,
+                 json_object_get(answer, image->inspected ? "variables" : "large_variables"));
+    image->totals = (struct image_totals){
+        number_of(answer, "bytes"), number_of(answer, "code_bytes"),
+        number_of(answer, "kernel_count"), number_of(answer, "variable_count"),
+        number_of(answer, "variable_bytes")};
+    if (!image->inspected || image->totals.kernels != UNKNOWN)
+        return;
+    // The answers that 0.2.0 kept have no totals.
+    image->totals = (struct image_totals){UNKNOWN, UNKNOWN, (int64_t)image->kernels.count,
+                                          (int64_t)image->variables.count};
+    each(variable, image->variables)
+        image->totals.variable_bytes += variable->bytes % INT32_MAX;
+}
+
+static struct image *load_image(const struct library *library, const json_t *answer)
 {
     struct image *image = NEW(struct image);
     *image = (struct image){
         .library = library,
         .address = address_of(answer, "address"),
         .fatbin = address_of(answer, "fatbin"),
-        .key = address_of(answer, "key"),
         .source = text_of(answer, "source") ?: text_of(answer, "line_table_source"),
-        .inspected = json_object_get(answer, "kernels"),
+        .stored_bytes = number_of(answer, "stored_bytes"),
+        .unregistered = flag_of(answer, "unregistered"),
     };
-    const json_t *targets = json_object_get(answer, "targets");
-    each_element(target, targets)
-        add_once(&image->targets, copy(json_string_value(target)));
-    load_cubin_sizes(image, answer, program->architecture);
-    load_symbols(&image->kernels, json_object_get(answer, "kernels"));
-    load_symbols(&image->variables, json_object_get(answer, "variables"));
+    load_entries(image, answer);
+    load_content(image, answer);
     return image;
 }
 
-void inspect_library(const struct program *program, struct library *library)
+void inspect_library(const struct program *program, struct library *library,
+                     enum large_libraries large)
 {
     const json_t *code =
-        resolve_device_code(program->resolver, &library->file, program->architecture);
+        resolve_device_code(program->resolver, &library->file, program->architecture,
+                            large == READ_LARGE ? READ_LARGE : SKIP_LARGE);
+    if (json_is_object(code) && !json_object_get(code, "images") && large == SUMMARISE_LARGE)
+        code = resolve_device_code(program->resolver, &library->file, program->architecture, large)
+                   ?: code;
     const json_t *images = json_object_get(code, "images");
+    library->is_unread = !code;
     library->has_device_code = json_is_object(code);
     library->has_dwarf = flag_of(code, "has_dwarf");
+    library->damaged = flag_of(code, "damaged");
+    library->awaits_linking = flag_of(code, "awaits_linking");
+    library->relocatable_bytes = number_of(code, "relocatable_bytes");
     library->inspected = images;
     each_element(answer, images)
-        APPEND(library->images, load_image(program, library, answer));
+        library->damaged |= APPEND(library->images, load_image(library, answer))->damaged;
+}
+
+void summarise_image(const struct program *program, struct image *image)
+{
+    if (!image->summarised && image->library && !image->made_at_run_time)
+        load_content(image, resolve_image_summary(program->resolver, &image->library->file,
+                                                  image->address, program->architecture));
 }
 
 struct image *image_at(const struct program *program, const struct library *library,
@@ -75,7 +113,7 @@ struct image *image_at(const struct program *program, const struct library *libr
         if (image->address == address || image->fatbin == address)
             return image;
     struct image *image =
-        load_image(program, library, resolve_image(program->resolver, &library->file, address));
+        load_image(library, resolve_image(program->resolver, &library->file, address));
     image->address = address;
     return image;
 }
@@ -84,8 +122,7 @@ struct image *saved_image(const struct program *program, const struct library *m
                           const char *path)
 {
     struct image *image = load_image(
-        program, maker,
-        path ? resolve_saved_image(program->resolver, path, program->architecture) : NULL);
+        maker, path ? resolve_saved_image(program->resolver, path, program->architecture) : NULL);
     image->made_at_run_time = true;
     return image;
 }
@@ -119,9 +156,29 @@ bool is_vendor_library(const struct library *library)
     return false;
 }
 
+bool is_installed_library(const struct library *library)
+{
+    const char *path = library->file.path;
+    return is_vendor_library(library) || starts_with(path, "/usr/lib") ||
+           starts_with(path, "/lib") || strstr(path, "/lib-dynload/") ||
+           strstr(path, "-packages/") || starts_with(library_name(library), "libpython") ||
+           starts_with(library_name(library), "python");
+}
+
+bool is_users_library(const struct library *library)
+{
+    return library->is_named ? !is_vendor_library(library)
+                             : !library->own && !is_installed_library(library);
+}
+
+bool is_source_files_own(const struct device_symbol *symbol)
+{
+    return symbol->file && same_text(symbol->file, symbol->unit);
+}
+
 bool takes_zero_fill_kernel(const struct device_symbol *variable)
 {
-    return variable->zero_filled && variable->bytes > ZERO_FILL_KERNEL_ABOVE;
+    return variable->zero_filled && predict_zero_fill(variable->bytes, variable->managed).name;
 }
 
 int64_t zero_fill_count(const struct image *image)
@@ -130,4 +187,35 @@ int64_t zero_fill_count(const struct image *image)
     each(variable, image->variables)
         count += takes_zero_fill_kernel(variable);
     return count;
+}
+
+int architecture_of_target(const char *target)
+{
+    return (int)(strtol(target + strcspn(target, "0123456789"), NULL, 10) % 10000);
+}
+
+// Another GPU's cubin may be as long as some other file's module, so those are left out.
+bool has_cubin(const struct program *program, const struct image *image, int64_t bytes)
+{
+    each(entry, image->entries)
+        if (starts_with(entry->target, "sm_") && (bytes == UNKNOWN || entry->bytes == bytes) &&
+            (!program->architecture ||
+             architecture_of_target(entry->target) / 10 == program->architecture / 10))
+            return true;
+    return false;
+}
+
+enum fit fit_of_image(const struct program *program, const struct image *image)
+{
+    enum fit best = image->targets.count ? CANNOT_RUN : FIT_UNKNOWN;
+    each(target, image->targets) {
+        bool is_cubin = starts_with(target, "sm_");
+        const char *suffix =
+            ends_with(target, "a") || ends_with(target, "f") ? target + strlen(target) - 1 : "";
+        enum fit fit = is_cubin ? RUNS_AS_IT_IS : COMPILED_FROM_PTX;
+        if (fit > best &&
+            code_suits_gpu(is_cubin, architecture_of_target(target), suffix, program->architecture))
+            best = fit;
+    }
+    return best;
 }

@@ -33,10 +33,10 @@ struct resolver *resolver_open(const char *folder, const struct resolver_options
 {
     const char *problem;
     struct resolver *resolver = NEW(struct resolver);
-    resolver->path = format("%s/" ANSWERS_FILE, folder);
+    resolver->path = folder ? format("%s/" ANSWERS_FILE, folder) : NULL;
     resolver->options = *options;
     resolver->opened = json_object();
-    resolver->kept = read_json_file(resolver->path, &problem);
+    resolver->kept = folder ? read_json_file(resolver->path, &problem) : NULL;
     if (number_of(resolver->kept, "format") != ANSWERS_FORMAT) {
         json_decref(resolver->kept);
         resolver->kept = json_pack("{si}", "format", ANSWERS_FORMAT);
@@ -61,7 +61,7 @@ void resolver_close(struct resolver *resolver)
 {
     const char *path, *build;
     json_t *builds, *binary;
-    if (resolver->changed)
+    if (resolver->changed && resolver->path)
         save(resolver);
     json_object_foreach(resolver->opened, path, builds)
         json_object_foreach(builds, build, binary)
@@ -78,10 +78,23 @@ static json_t *answers_about(const struct resolver *resolver, const struct binar
                          json_object());
 }
 
+static const char *build_of(const struct binary_id *id)
+{
+    return id->build_id ?: format("%ld %ld", id->bytes, id->modified);
+}
+
+void resolver_release(struct resolver *resolver, const struct binary_id *binary)
+{
+    json_t *opened =
+        json_object_get(json_object_get(resolver->opened, binary->path), build_of(binary));
+    binary_close((struct binary *)json_integer_value(opened));
+    json_integer_set(opened, 0);
+}
+
 static struct binary *open_once(struct resolver *resolver, const struct binary_id *id)
 {
     json_t *places = member_or_new(resolver->opened, id->path, json_object());
-    const char *build = id->build_id ?: format("%ld %ld", id->bytes, id->modified);
+    const char *build = build_of(id);
     if (json_object_get(places, build))
         return (struct binary *)json_integer_value(json_object_get(places, build));
     struct binary *binary = binary_open(id, resolver->options.sysroot);
@@ -128,17 +141,28 @@ const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *
 }
 
 const json_t *resolve_device_code(struct resolver *resolver, const struct binary_id *binary,
-                                  int architecture)
+                                  int architecture, enum large_libraries large)
 {
-    struct question question = ask(resolver, binary, "device_code", format("%d", architecture));
-    return ANSWER(question, find_device_code(question.binary, architecture));
+    static const char *const topics[] = {[SKIP_LARGE] = "device_code",
+                                         [SUMMARISE_LARGE] = "large_device_code",
+                                         [READ_LARGE] = "all_device_code"};
+    struct question question = ask(resolver, binary, topics[large], format("%d", architecture));
+    return ANSWER(question, find_device_code(question.binary, architecture, large));
 }
 
 const json_t *resolve_image(struct resolver *resolver, const struct binary_id *binary,
                             uint64_t address)
 {
     struct question question = ask(resolver, binary, "images", format("%#lx", address));
-    return ANSWER(question, find_image(question.binary, address));
+    return ANSWER(question, find_image(question.binary, address, 0, IMAGE_LISTING));
+}
+
+const json_t *resolve_image_summary(struct resolver *resolver, const struct binary_id *binary,
+                                    uint64_t address, int architecture)
+{
+    struct question question =
+        ask(resolver, binary, "summaries", format("%#lx %d", address, architecture));
+    return ANSWER(question, find_image(question.binary, address, architecture, IMAGE_SUMMARY));
 }
 
 const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary,

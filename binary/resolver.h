@@ -3,6 +3,7 @@
 #pragma once
 
 #include "binary/binary_id.h"
+#include "binary/device_code.h"
 #include "util/json.h"
 
 struct resolver_options {
@@ -10,10 +11,14 @@ struct resolver_options {
     LIST(text_list) depfiles; // the files that each lists, the source first
 };
 
+// With no folder, nothing is kept.
 struct resolver *resolver_open(const char *folder, const struct resolver_options *options);
 
 // Saves any new answers, unless the folder is read-only.
 void resolver_close(struct resolver *resolver);
+
+// Closes one binary. Only what has been asked of it can be answered from now on.
+void resolver_release(struct resolver *resolver, const struct binary_id *binary);
 
 // Each returns NULL if the binary is gone or has changed, and no answer was kept. Addresses are
 // the file's own.
@@ -22,13 +27,15 @@ void resolver_close(struct resolver *resolver);
 const json_t *resolve_frames(struct resolver *resolver, const struct binary_id *binary,
                              uint64_t address);
 
-// All the device code in a binary, with its kernels and variables unless there is too much of it.
+// All the device code in a binary.
 const json_t *resolve_device_code(struct resolver *resolver, const struct binary_id *binary,
-                                  int architecture);
+                                  int architecture, enum large_libraries large);
 
-// One fatbin, without its symbols.
+// One fatbin: its listing, or its summary.
 const json_t *resolve_image(struct resolver *resolver, const struct binary_id *binary,
                             uint64_t address);
+const json_t *resolve_image_summary(struct resolver *resolver, const struct binary_id *binary,
+                                    uint64_t address, int architecture);
 
 // Where a device symbol of the fatbin at `image` is declared.
 const json_t *resolve_declaration(struct resolver *resolver, const struct binary_id *binary,

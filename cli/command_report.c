@@ -13,6 +13,7 @@ static const char help[] =
     "  --libraries       list the host libraries in load order\n"
     "  --modules         list the device modules\n"
     "  --headers         list what each header brings to start-up\n"
+    "  --memory          list who holds GPU and pinned memory\n"
     "  --ledger          itemise start-up's time and GPU memory\n"
     "  --json            print everything as JSON\n"
     "  --html FILE       write a page with a timeline\n"
@@ -24,11 +25,12 @@ static const char help[] =
 
 int command_report(int argc, char **argv)
 {
-    enum { JSON = 'j', HTML = 'H', RANK = 'r', PID = 'p' };
+    enum { JSON = 500, HTML, RANK, PID };
     static const struct option options[] = {{"launches", no_argument, NULL, VIEW_LAUNCHES},
                                             {"libraries", no_argument, NULL, VIEW_LIBRARIES},
                                             {"modules", no_argument, NULL, VIEW_MODULES},
                                             {"headers", no_argument, NULL, VIEW_HEADERS},
+                                            {"memory", no_argument, NULL, VIEW_MEMORY},
                                             {"ledger", no_argument, NULL, VIEW_LEDGER},
                                             {"json", no_argument, NULL, JSON},
                                             {"html", required_argument, NULL, HTML},
@@ -58,6 +60,7 @@ int command_report(int argc, char **argv)
     struct walk walk = open_run(&reading, argv + optind, argc - optind);
     walk.rank = rank;
     walk.pid = pid;
+    walk.loading.reads_all_code = views & VIEW_MODULES;
     size_t shown = 0;
     if (html) {
         FILE *page = create_output(html);

@@ -1,9 +1,16 @@
 #include "common/cubin.h"
 
+#include "common/internal_kernels.h"
 #include "common/text.h"
 
-// Values that `cuobjdump -elf` prints as STO_CUDA_ENTRY, STT_CUDA_OBJECT and CUDA_GLOBAL.
-enum { ENTRY_FLAG = 0x10, TYPE_CUDA_OBJECT = 13, SECTION_CUDA_GLOBAL = 0x70000007 };
+// Values that `cuobjdump -elf` prints as STO_CUDA_ENTRY, STO_CUDA_MANAGED, STT_CUDA_OBJECT and
+// CUDA_GLOBAL.
+enum {
+    ENTRY_FLAG = 0x10,
+    MANAGED_FLAG = 4,
+    TYPE_CUDA_OBJECT = 13,
+    SECTION_CUDA_GLOBAL = 0x70000007
+};
 
 static bool holds(const struct cubin *cubin, uint64_t offset, uint64_t size)
 {
@@ -83,6 +90,7 @@ bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol)
         if (section_is_named(cubin, &section, ".nv.global")) {
             symbol->zero_filled =
                 section.sh_type == SHT_NOBITS || section.sh_type == SECTION_CUDA_GLOBAL;
+            symbol->managed = entry.st_other & MANAGED_FLAG;
             return true;
         }
         if (section_is_named(cubin, &section, ".nv.constant3")) // __constant__ variables
@@ -91,32 +99,87 @@ bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol)
     return false;
 }
 
-bool cubin_kernel_is_empty(const struct cubin *cubin, const struct cubin_symbol *kernel)
+// cuobjdump calls these CUDA_INFO, EIFMT_SVAL, EIATTR_MIN_STACK_SIZE and EIATTR_EXIT_INSTR_OFFSETS.
+enum { SECTION_INFO = 0x70000000, HAS_PAYLOAD = 4, STACK_SIZE = 0x12, EXIT_OFFSETS = 0x1C };
+
+struct attribute {
+    size_t next;
+    unsigned kind, size;
+    uint32_t words[2]; // the start of its payload
+};
+
+// Start with a zeroed one. Skips those that have no payload.
+static bool next_attribute(const struct cubin *cubin, const Elf64_Shdr *info,
+                           struct attribute *attribute)
 {
-    // cuobjdump calls these CUDA_INFO, EIFMT_SVAL and EIATTR_EXIT_INSTR_OFFSETS.
-    enum {
-        SECTION_INFO = 0x70000000,
-        HAS_PAYLOAD = 4,
-        EXIT_OFFSETS = 0x1C,
-        INSTRUCTION = 16,
-        LARGEST_EMPTY = 256
-    };
-    Elf64_Shdr info = {0};
-    const unsigned char *data = NULL;
-    for (unsigned i = 0; kernel->size <= LARGEST_EMPTY && !data && cubin_section(cubin, i, &info);
-         i++)
-        if (info.sh_type == SECTION_INFO && info.sh_info == kernel->section)
-            data = cubin_section_data(cubin, &info);
-    for (size_t offset = 0; data && offset + 8 <= info.sh_size; offset += 4) {
+    const unsigned char *data = cubin_section_data(cubin, info);
+    for (size_t offset = attribute->next; data && offset + 4 <= info->sh_size; offset += 4) {
         uint16_t size;
-        uint32_t first;
         memcpy(&size, data + offset + 2, sizeof size);
-        memcpy(&first, data + offset + 4, sizeof first);
-        if (data[offset] == HAS_PAYLOAD && data[offset + 1] == EXIT_OFFSETS)
-            return size == sizeof first && first <= INSTRUCTION;
-        offset += data[offset] == HAS_PAYLOAD ? size : 0;
+        if (data[offset] != HAS_PAYLOAD)
+            continue;
+        if (size > info->sh_size - offset - 4)
+            break;
+        *attribute = (struct attribute){offset + 4 + size, data[offset + 1], size};
+        memcpy(attribute->words, data + offset + 4,
+               size < sizeof attribute->words ? size : sizeof attribute->words);
+        return true;
     }
     return false;
+}
+
+bool cubin_kernel_is_empty(const struct cubin *cubin, const struct cubin_symbol *kernel)
+{
+    enum { INSTRUCTION = 16, LARGEST_EMPTY = 256 };
+    Elf64_Shdr info;
+    for (unsigned i = 0; kernel->size <= LARGEST_EMPTY && cubin_section(cubin, i, &info); i++) {
+        if (info.sh_type != SECTION_INFO || info.sh_info != kernel->section)
+            continue;
+        for (struct attribute exits = {0}; next_attribute(cubin, &info, &exits);)
+            if (exits.kind == EXIT_OFFSETS)
+                return exits.size == sizeof *exits.words && exits.words[0] <= INSTRUCTION;
+    }
+    return false;
+}
+
+void cubin_each_stack(const struct cubin *cubin,
+                      void (*visit)(unsigned symbol, uint32_t bytes, void *data), void *data)
+{
+    Elf64_Shdr info;
+    for (unsigned i = 0; cubin_section(cubin, i, &info); i++) {
+        if (info.sh_type != SECTION_INFO || info.sh_info)
+            continue;
+        for (struct attribute stack = {0}; next_attribute(cubin, &info, &stack);)
+            if (stack.kind == STACK_SIZE && stack.size == sizeof stack.words &&
+                stack.words[1] != UINT32_MAX)
+                visit(stack.words[0], stack.words[1], data);
+    }
+}
+
+uint64_t cubin_code_bytes(const struct cubin *cubin)
+{
+    uint64_t bytes = 0;
+    Elf64_Shdr section;
+    for (unsigned i = 0; cubin_section(cubin, i, &section); i++)
+        if (section.sh_flags & SHF_EXECINSTR && section_is_named(cubin, &section, ".text.") &&
+            cubin_section_data(cubin, &section))
+            bytes += section.sh_size;
+    return bytes;
+}
+
+bool needs_zero_fill_kernel(const struct cubin_symbol *symbol)
+{
+    return symbol->zero_filled && predict_zero_fill(symbol->size, symbol->managed).name;
+}
+
+struct listed_zero_fill next_zero_fill(const char **next)
+{
+    struct listed_zero_fill variable;
+    memcpy(&variable.bytes, *next, sizeof variable.bytes);
+    variable.managed = (*next)[sizeof variable.bytes];
+    variable.name = *next + sizeof variable.bytes + 1;
+    *next = variable.name + strlen(variable.name) + 1;
+    return variable;
 }
 
 // A linked cubin leaves undefined only the functions that the driver supplies.
@@ -166,6 +229,7 @@ struct module_description describe_module(const void *data, size_t size, struct 
     for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);) {
         if (needs_zero_fill_kernel(&symbol)) {
             buffer_append(zero_fills, &symbol.size, sizeof symbol.size);
+            buffer_append(zero_fills, &symbol.managed, 1);
             buffer_append_text(zero_fills, symbol.name);
         }
     }

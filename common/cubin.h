@@ -9,9 +9,6 @@
 
 #include "common/records.h"
 
-// The driver clears a smaller variable without a kernel (measured on driver 580).
-#define ZERO_FILL_KERNEL_ABOVE 4096
-
 struct cubin {
     const unsigned char *data;
     size_t size;
@@ -24,7 +21,7 @@ struct cubin_symbol {
     uint64_t value, size;
     unsigned index, section;
     enum { CUBIN_KERNEL, CUBIN_FUNCTION, CUBIN_VARIABLE } kind;
-    bool zero_filled;
+    bool zero_filled, managed;
 };
 
 struct cubin_summary {
@@ -46,20 +43,39 @@ bool cubin_next_symbol(const struct cubin *cubin, struct cubin_symbol *symbol);
 // Whether the kernel exits right after the one instruction that every kernel begins with.
 bool cubin_kernel_is_empty(const struct cubin *cubin, const struct cubin_symbol *kernel);
 
+// Visits each function whose stack, with all that it calls, has a known size.
+void cubin_each_stack(const struct cubin *cubin,
+                      void (*visit)(unsigned symbol, uint32_t bytes, void *data), void *data);
+
+// The size of its machine code.
+uint64_t cubin_code_bytes(const struct cubin *cubin);
+
 struct cubin_summary cubin_summarise(const struct cubin *cubin);
 
-// What a trace says of a module. `zero_fills` gets the size and then the name of each variable that
-// takes a kernel to clear.
+// What a trace says of a module. `zero_fills` gets each variable that takes a kernel to clear, in
+// the order in which the driver clears them.
 struct module_description {
     struct module_record record;
     bool launches_from_device, calls_driver;
 };
 struct module_description describe_module(const void *data, size_t size, struct buffer *zero_fills);
 
-static inline bool needs_zero_fill_kernel(const struct cubin_symbol *symbol)
-{
-    return symbol->zero_filled && symbol->size > ZERO_FILL_KERNEL_ABOVE;
-}
+struct listed_zero_fill {
+    const char *name;
+    uint64_t bytes;
+    bool managed;
+};
+
+struct listed_zero_fill next_zero_fill(const char **next);
+
+#define each_zero_fill(variable, list, length)                                                   \
+    for (const char *variable##_next = (list),                                                   \
+                    *variable##_end = variable##_next ? variable##_next + (length) : NULL;       \
+         variable##_next < variable##_end;)                                                      \
+        for (struct listed_zero_fill variable = next_zero_fill(&variable##_next); variable.name; \
+             variable.name = NULL)
+
+bool needs_zero_fill_kernel(const struct cubin_symbol *symbol);
 
 // A fatbin bundles one module's cubins and PTX. binary/fatbin.c reads its entries.
 #define FATBIN_MAGIC "\x50\xED\x55\xBA"
@@ -67,6 +83,14 @@ struct fatbin_header {
     uint32_t magic;
     uint16_t version, header_size;
     uint64_t size;
+};
+
+// __fatBinC_Wrapper_t, from the toolkit's fatbinary_section.h. The runtime registers one a module.
+#define WRAPPER_MAGIC "\xB1\x43\x62\x46"
+enum { WRAPPER_OF_WHOLE_PROGRAM = 1, WRAPPER_OF_LINKED_CODE = 2 };
+struct fatbin_wrapper {
+    uint32_t magic, version;
+    uint64_t fatbin, unused;
 };
 
 // An image made at run time is saved in the run's folder under its hash and this.

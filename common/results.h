@@ -2,6 +2,7 @@
 #pragma once
 
 enum {
+    RESULT_OUT_OF_MEMORY = 2,
     RESULT_NOT_INITIALIZED = 3,
     RESULT_SHUTTING_DOWN = 4,
     RESULT_STUB_LIBRARY = 34,

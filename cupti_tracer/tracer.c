@@ -3,6 +3,7 @@
 #include "cupti_tracer/activity.h"
 #include "cupti_tracer/background_work.h"
 #include "cupti_tracer/callback_switch.h"
+#include "cupti_tracer/module_callback.h"
 #include "cupti_tracer/runtime_calls.h"
 #include "shim/base/config.h"
 #include "shim/base/log.h"
@@ -20,7 +21,7 @@ static _Atomic enum {
     DRAINING, // the window's last records have not been delivered
     PAST_WINDOW,
 } state;
-static _Atomic bool kernels_may_print;
+
 static CUptiResult subscription;
 static bool bound;
 static struct reason binding;
@@ -40,19 +41,6 @@ static void on_driver_call(const CUpti_CallbackData *data)
                !strstr(data->functionName, "HostFunc")) {
         counter_note_unwrapped(data->functionName);
     }
-}
-
-static void on_module_loaded(const CUpti_ResourceData *data)
-{
-    OWN_WORK;
-    const CUpti_ModuleResourceData *loaded = data->resourceDescriptor;
-    struct buffer zero_fills = {0};
-    struct module_description module =
-        describe_module(loaded->pCubin, loaded->cubinSize, &zero_fills);
-    record_module(self.call, module, zero_fills.data, zero_fills.failed ? 0 : zero_fills.length);
-    buffer_free(&zero_fills);
-    if (module.calls_driver)
-        kernels_may_print = true;
 }
 
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -107,8 +95,7 @@ static void subscribe(void)
     subscription = cupti.Subscribe(&subscriber, on_callback, NULL);
     if (subscription != CUPTI_SUCCESS)
         return;
-    subscription = cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                                        CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    subscription = module_callback_start(subscriber);
     subscription = subscription ?: activities_start();
     if (subscription != CUPTI_SUCCESS) {
         cupti.Unsubscribe(subscriber);
@@ -182,7 +169,7 @@ static void stop(struct reason why)
     if (atomic_exchange(&source_sees_modules, false))
         end_coverage(EVIDENCE(MODULES) | EVIDENCE(JIT), why);
     activities_stop();
-    cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
+    module_callback_stop();
 }
 
 static void yield(struct reason why, const void *function)
@@ -253,6 +240,8 @@ const struct source cupti_source = {
     .prepare = prepare,
     .start = start,
     .abandon = abandon,
+    .before_load = module_callback_before,
+    .after_load = module_callback_after,
     .delivery_may_wait = delivery_may_wait,
     .deliver = deliver,
     .end_window = end_window,

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "analysis/job.h"
+#include "analysis/memory.h"
+#include "binary/duplicates.h"
 
 enum severity { ERROR, WARNING, NOTE };
 
@@ -16,6 +18,7 @@ enum machine_need { ANY_MACHINE, A_DRIVER, A_GPU };
     X(init_failed, ERROR, A_DRIVER, EVIDENCE(DRIVER_USE))                       \
     X(init_before_fork, ERROR, A_GPU, EVIDENCE(DRIVER_USE))                     \
     X(launch_failed, ERROR, A_GPU, EVIDENCE(FAILED_CALLS) | EVIDENCE(LAUNCHES)) \
+    X(allocation_failed, ERROR, A_GPU, EVIDENCE(FAILED_CALLS))                  \
     X(stalled, WARNING, A_GPU, EVIDENCE(GPU_TIMES))                             \
     X(init_in_constructor, WARNING, ANY_MACHINE, EVIDENCE(DRIVER_USE))          \
     X(env_set_too_late, WARNING, A_GPU, EVIDENCE(VARIABLES))                    \
@@ -24,11 +27,16 @@ enum machine_need { ANY_MACHINE, A_DRIVER, A_GPU };
     X(jit, WARNING, A_GPU, EVIDENCE(JIT))                                       \
     X(header_zero_fill, WARNING, A_GPU, EVIDENCE(MODULES))                      \
     X(large_stack_frame, WARNING, A_GPU, EVIDENCE(MEMORY))                      \
+    X(large_limit, WARNING, A_GPU, EVIDENCE(MEMORY))                            \
+    X(eager_loading, WARNING, A_GPU, EVIDENCE(MEMORY))                          \
+    X(pinned_memory, NOTE, A_GPU, EVIDENCE(MEMORY) | EVIDENCE(EACH_CALL))       \
+    X(header_data, NOTE, A_GPU, EVIDENCE(LIBRARIES))                            \
     X(unused_context, NOTE, A_GPU, EVIDENCE(CONTEXTS) | EVIDENCE(LAUNCHES))     \
     X(empty_kernel, NOTE, A_GPU, EVIDENCE(LAUNCHES))
 
 #define JOB_FINDINGS(X)                                  \
     X(stray_context, WARNING, A_GPU, EVIDENCE(CONTEXTS)) \
+    X(fat_rank, WARNING, A_GPU, EVIDENCE(MEMORY))        \
     X(slow_rank, WARNING, A_GPU, EVIDENCE(DRIVER_USE))
 
 enum finding_kind {
@@ -106,6 +114,12 @@ struct finding {
         struct { const struct library *library; int64_t modules, ns; text_list targets; enum cache_state cache; } jit;
         struct { const struct device_symbol *variable; int64_t copies; } header_zero_fill;
         struct { const struct call *launch; } large_stack_frame;
+        struct { const struct call *call; struct memory_account held; int64_t others; } allocation_failed;
+        struct { const struct holder *holder; int64_t bytes; } large_limit;
+        struct { struct memory_account code; } eager_loading;
+        struct { const struct memory_share *share; int64_t bytes, ns, calls; } pinned_memory;
+        struct { const char *header; const struct library *library; duplicate_list variables; int64_t bytes, spare; } header_data;
+        struct { struct member *member; int64_t median; } fat_rank;
         struct { const struct context *context; } unused_context;
         struct { const struct device_symbol *symbol; const struct kernel *kernel; } empty_kernel;
         struct { struct member *member, *owner; const struct held_context *context; } stray_context;

@@ -17,7 +17,7 @@ static void count_copy(struct tally *tally, const struct image *image,
                        const struct device_symbol *variable, bool loaded)
 {
     if (!image || image->made_at_run_time || !takes_zero_fill_kernel(variable) ||
-        (variable->file && same_text(variable->file, variable->unit)))
+        is_source_files_own(variable))
         return;
     struct copies **copies = (struct copies **)map_text(
         &tally->by_variable,

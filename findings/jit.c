@@ -18,10 +18,10 @@ static enum cache_state cache_state_of(const struct process *process,
 
 // PTX that a program generates is meant to be compiled, and so is a vendor's that has no cubin at
 // all.
-static bool lacks_this_gpu(const struct image *image)
+static bool lacks_this_gpu(const struct process *process, const struct image *image)
 {
     return image && !image->made_at_run_time && image->targets.count &&
-           (image->sizes.count || !is_vendor_library(image->library));
+           (has_cubin(&process->program, image, UNKNOWN) || !is_vendor_library(image->library));
 }
 
 void find_jit(const struct process *process, finding_list *findings)
@@ -32,7 +32,7 @@ void find_jit(const struct process *process, finding_list *findings)
             const struct image *image = jit->call ? jit->call->image : NULL;
             bool links_own_ptx = jit->call && !image && jit->call->image_library == library &&
                                  !is_vendor_library(library);
-            if (!links_own_ptx && (!lacks_this_gpu(image) || image->library != library))
+            if (!links_own_ptx && (!lacks_this_gpu(process, image) || image->library != library))
                 continue;
             seen.compiled += jit->operation == JIT_COMPILE;
             seen.loaded += jit->operation == JIT_CACHE_LOAD;

@@ -113,6 +113,14 @@ static struct verdict judge_what_is_seen(const struct rule *rule, const struct p
     }
 }
 
+static struct reason why_unread(const struct process *process)
+{
+    each(library, process->program.libraries)
+        if (library->is_unread && is_users_library(library) && *library->file.path == '/')
+            return BECAUSE(LIBRARY_GONE, library_name(library));
+    return BECAUSE(NONE);
+}
+
 struct verdict judge_rule(const struct rule *rule, const struct process *process,
                           const finding_list *findings)
 {
@@ -131,5 +139,9 @@ struct verdict judge_rule(const struct rule *rule, const struct process *process
     if (!why.id && rule->kind == RULE_DENY && rule->denied == FINDING_unused_context &&
         may_hide_unused_context(process))
         why = BECAUSE(WINDOW_CLOSED);
+    // These two are read from the files.
+    if (!why.id && rule->kind == RULE_DENY &&
+        (rule->denied == FINDING_header_data || rule->denied == FINDING_empty_kernel))
+        why = why_unread(process);
     return why.id ? (struct verdict){UNPROVEN, why} : holds;
 }

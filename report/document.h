@@ -1,8 +1,8 @@
 // A report with all its words in place, as JSON. The terminal and the page only lay it out.
 //
 // A document is an array of paragraphs, and each of those has `blocks`. A block's `type` is
-// heading, line, table, finding or stack, or one that only the page can draw: tiles, timeline or
-// ranks.
+// heading, line, table, finding or stack, or one that only the page can draw: tiles, timeline,
+// memory or ranks.
 #pragma once
 
 #include "util/json.h"

@@ -56,3 +56,10 @@ json_t *findings_json(const struct process *process, const finding_list *finding
                     plural(counts[kind] - MOST_OF_A_KIND, "more like it is", "more like it are"))));
     return list;
 }
+
+json_t *certainty_json(struct figure figure)
+{
+    static const char *const words[] = {
+        [EXACT] = "exact", [AT_LEAST] = "at least", [NOT_KNOWN] = "unknown"};
+    return json_text(words[figure.certainty]);
+}

@@ -12,3 +12,6 @@ json_t *finding_json(const struct process *process, const struct finding *findin
 
 // Each message once, and only the first few of a kind.
 json_t *findings_json(const struct process *process, const finding_list *findings);
+
+// "exact", "at least" or "unknown"
+json_t *certainty_json(struct figure figure);

@@ -1,6 +1,7 @@
 #include "report/job_json.h"
 
 #include "analysis/diff.h"
+#include "report/findings_json.h"
 #include "report/words/changes.h"
 #include "report/words/jobs.h"
 
@@ -43,7 +44,8 @@ static json_t *gpu_json(const struct gpu_use *gpu)
 {
     return JSON_OBJECT({"host", json_text(gpu->host)}, {"uuid", json_text(gpu->uuid)},
                        {"gpu", json_text(gpu->gpu)}, {"contexts", json_count(gpu->contexts)},
-                       {"memory_mib", json_mebibytes(gpu->memory)},
+                       {"memory_mib", json_mebibytes(gpu->memory.value)},
+                       {"memory_is", certainty_json(gpu->memory)},
                        {"members", members_json(&gpu->members)});
 }
 

@@ -38,17 +38,24 @@ static void take_process(const struct process *process, struct member *member, j
         gathering->visit(process, &findings, gathering->data);
 }
 
+static struct member *member_with(const struct finding *finding)
+{
+    if (finding->kind == FINDING_stray_context)
+        return finding->stray_context.member;
+    return finding->kind == FINDING_fat_rank ? finding->fat_rank.member : finding->slow_rank.member;
+}
+
 static void take_job_finding(struct job_report *report, struct finding *finding)
 {
-    bool is_stray = finding->kind == FINDING_stray_context;
-    struct member *member = is_stray ? finding->stray_context.member : finding->slow_rank.member;
+    struct member *member = member_with(finding);
     void *mark = pool_mark();
     const struct process *process =
-        is_stray && json_array_size(report->job_findings) < MOST_EXPLAINED
+        finding->kind != FINDING_slow_rank && json_array_size(report->job_findings) < MOST_EXPLAINED
             ? reload_member(&report->job, member)
             : NULL;
-    const struct call *call =
-        process ? call_with_id(process, finding->stray_context.context->call) : NULL;
+    const struct call *call = process && finding->kind == FINDING_stray_context
+                                  ? call_with_id(process, finding->stray_context.context->call)
+                                  : NULL;
     finding->stack = call ? call->stack : NULL;
     json_t *json = finding_json(process, finding, member->pid, member->rank);
     pool_release(mark);

@@ -5,6 +5,7 @@
 #include "report/views/job.h"
 #include "report/views/ledgers.h"
 #include "report/views/lists.h"
+#include "report/views/memory.h"
 #include "report/views/omissions.h"
 #include "report/views/summary.h"
 #include "report/views/timeline.h"
@@ -61,7 +62,9 @@ static void add_process(json_t *document, const struct job *job, const struct me
         add_view(document, process, add_title);
         add_view(document, process, add_summary);
         add_view(document, process, add_timeline);
+        add_view(document, process, add_memory_picture);
         add_view(document, process, add_ledgers);
+        add_folded(document, process, add_memory);
         add_folded(document, process, add_launches);
         add_folded(document, process, add_modules);
         add_folded(document, process, add_headers);

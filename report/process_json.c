@@ -1,5 +1,6 @@
 #include "report/process_json.h"
 
+#include "analysis/attribution.h"
 #include "analysis/driver_state.h"
 #include "analysis/launch_groups.h"
 #include "analysis/launches.h"
@@ -7,8 +8,10 @@
 #include "analysis/modules.h"
 #include "common/results.h"
 #include "report/findings_json.h"
+#include "report/memory_json.h"
 #include "report/words/launches.h"
 #include "report/words/ledgers.h"
+#include "report/words/memory.h"
 #include "report/words/parts.h"
 #include "report/words/process.h"
 #include "report/words/stacks.h"
@@ -49,20 +52,14 @@ static json_t *context_json(const struct process *process, const struct context 
     json_t *json = call_json(process, context->call);
     json_object_update_new(
         json,
-        JSON_OBJECT({"device", json_count(context->device)}, {"gpu", json_text(context->gpu)},
-                    {"uuid", json_text(context->uuid)}, {"primary", json_boolean(context->primary)},
-                    {"memory_mib", json_mebibytes(context->memory)},
-                    {"memory", ledger_json(context_memory_ledger(context), "mib", json_mebibytes)},
-                    {"internal_launches", json_count(context->internal_launches)},
-                    {"destroyed_ms", json_milliseconds(since_start(process, context->destroyed))}));
+        JSON_OBJECT(
+            {"device", json_count(context->device)}, {"gpu", json_text(context->gpu)},
+            {"uuid", json_text(context->uuid)}, {"primary", json_boolean(context->primary)},
+            {"memory_mib", json_mebibytes(context->memory)},
+            {"memory", ledger_json(context_memory_ledger(process, context), "mib", json_mebibytes)},
+            {"internal_launches", json_count(context->internal_launches)},
+            {"destroyed_ms", json_milliseconds(since_start(process, context->destroyed))}));
     return json;
-}
-
-static json_t *certainty_json(struct figure figure)
-{
-    static const char *const words[] = {
-        [EXACT] = "exact", [AT_LEAST] = "at least", [NOT_KNOWN] = "unknown"};
-    return json_text(words[figure.certainty]);
 }
 
 // The kinds of evidence that the trace may lack.
@@ -92,6 +89,7 @@ static json_t *totals_json(const struct process *process)
                        {"internal_at_least", json_count(totals->internal)},
                        {"inexact_because", json_text(reason_text(totals->doubt))},
                        {"explained", json_count(totals->explained)},
+                       {"against_the_rules", json_count(totals->contradictions)},
                        {"failed", json_count(totals->application.failed)},
                        {"captured", json_count(totals->application.captured)},
                        {"graphs", json_count(totals->graphs)},
@@ -105,16 +103,56 @@ static json_t *triple_json(struct triple triple)
                         : json_null();
 }
 
+static json_t *name_is_json(const struct internal_launch *launch)
+{
+    if (!launch->name)
+        return json_null();
+    return json_text(launch->name_is_inferred ? "inferred" : "observed");
+}
+
+static json_t *cause_json(const struct internal_launch *launch)
+{
+    return json_text(launch->variable ? "zero-fill" : transfer_text(launch->transfer));
+}
+
+// Every internal launch is in one of these, whether or not it has an entry of its own.
+static json_t *launch_totals_json(const struct process *process)
+{
+    json_t *totals = json_array();
+    cause_list causes = group_causes(process);
+    each(cause, causes) {
+        struct launch_totals_by_cause by_name = {0};
+        struct owner owner = owner_of(cause->first->site);
+        each(launch, cause->launches)
+            add_to_launch_totals(
+                &by_name, &(struct internal_launch){.name = launch->name,
+                                                    .name_is_inferred = launch->name_is_inferred,
+                                                    .count = launch->count});
+        each(total, by_name.list)
+            json_array_append_new(
+                totals,
+                JSON_OBJECT(
+                    {"name", json_text(total->name)}, {"name_is", name_is_json(total)},
+                    {"count", json_count(total->count)}, {"cause", cause_json(cause->first)},
+                    {"variable",
+                     json_text(cause->first->variable ? cause->first->variable->name : NULL)},
+                    {"owner", json_text(owner_text(owner))},
+                    {"site", json_text(line_text(owner))}));
+    }
+    return totals;
+}
+
 json_t *internal_launch_json(const struct internal_launch *launch)
 {
     const struct device_symbol *variable = launch->variable;
     const struct image *image = launch->module ? launch->module->image : NULL;
     return JSON_OBJECT(
-        {"name", json_text(launch->name)}, {"device", json_count(launch->gap->device)},
-        {"grid_id", json_count(launch->grid_id)}, {"grid", triple_json(launch->grid)},
-        {"block", triple_json(launch->block)}, {"thread", json_count(launch->tid)},
-        {"during", json_text(during_text(launch->gap))},
-        {"cause", json_text(variable ? "zero-fill" : transfer_text(launch->transfer))},
+        {"name", json_text(launch->name)}, {"name_is", name_is_json(launch)},
+        {"device", json_count(launch->gap->device)}, {"grid_id", json_count(launch->grid_id)},
+        {"grid", triple_json(launch->grid)}, {"block", triple_json(launch->block)},
+        {"thread", json_count(launch->tid)}, {"during", json_text(during_text(launch->gap))},
+        {"cause", cause_json(launch)}, {"owner", json_text(owner_text(owner_of(launch->site)))},
+        {"site", json_text(line_text(owner_of(launch->site)))},
         {"call", json_text(launch->call ? launch->call->name : NULL)},
         {"api", json_text(launch->call ? launch->call->api : NULL)},
         {"library", json_text(image && image->library ? image->library->path : NULL)},
@@ -256,7 +294,7 @@ json_t *process_json(const struct process *process)
         {"coverage", coverage_json(process)}, {"caveats", texts_json(&caveats)},
         {"reached", reached_json(process)}, {"cuda_init", call_json(process, process->init)},
         {"contexts", JSON_ARRAY(context, process->contexts, context_json(process, context))},
-        {"launches", totals_json(process)},
+        {"launches", totals_json(process)}, {"internal_totals", launch_totals_json(process)},
         {"kernels", JSON_ARRAY(kernel, process->kernels, kernel_json(kernel))},
         {"modules", module_count(process).certainty != NOT_KNOWN
                         ? JSON_ARRAY(module, process->modules, module_json(process, module))
@@ -277,6 +315,7 @@ json_t *process_json(const struct process *process)
                                 {"ms", json_milliseconds(call->ns)}))},
         {"cold_start", ledger_json(cold_start_ledger(process), "ms", json_milliseconds)},
         {"driver_memory", ledger_json(driver_memory_ledger(process), "mib", json_mebibytes)},
+        {"memory", memory_json(process)},
         {"program_memory_mib", json_mebibytes(program_memory(process))},
         {"tracer_ms", json_milliseconds(process->own_ns)},
         {"write_ms", json_milliseconds(process->write_ns)});

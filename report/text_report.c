@@ -4,6 +4,7 @@
 #include "report/views/job.h"
 #include "report/views/ledgers.h"
 #include "report/views/lists.h"
+#include "report/views/memory.h"
 #include "report/views/omissions.h"
 #include "report/views/summary.h"
 #include "report/words/jobs.h"
@@ -24,6 +25,8 @@ static void print_process(const struct process *process, void *data)
         add_modules(document, process);
     if (views & VIEW_HEADERS)
         add_headers(document, process);
+    if (views & VIEW_MEMORY)
+        add_memory(document, process);
     if (views & VIEW_LEDGER)
         add_ledgers(document, process);
     if (views & VIEW_LIBRARIES)
@@ -62,6 +65,10 @@ static size_t print_several(struct walk *walk, unsigned views)
         add_job(document, report);
         print_document(document);
     } else {
+        json_t *document = new_document();
+        if (views & VIEW_MEMORY)
+            add_memory_by_rank(document, job);
+        print_document(document);
         for (size_t i = 0; i < job->groups.count && i < MOST_IN_FULL; i++) {
             print_remark(format("One of %s:", members_text(&job->groups.items[i]->members)));
             print_member(job, FIRST(job->groups.items[i]->members), views);

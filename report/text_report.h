@@ -10,7 +10,8 @@ enum view {
     VIEW_MODULES = 8,
     VIEW_HEADERS = 16,
     VIEW_LEDGER = 32,
-    ALL_VIEWS = 63
+    VIEW_MEMORY = 64,
+    ALL_VIEWS = 127
 };
 
 // Returns the number of processes that it found.

@@ -73,10 +73,11 @@ static void add_internal_launch(struct building *building, const struct internal
     int64_t time = call ? call->time + (call->ns > 0 ? call->ns : 0) : launch->gap->time;
     if (launch->module && launch->module->time)
         time = launch->module->time;
-    add(building, (struct span){"internal launches", "internal",
-                                internal_name(building->process, launch) ?: "internal launch",
-                                format("%s; time inferred", cause_text(launch)), time,
-                                .stack = call ? call->stack : NULL});
+    add(building,
+        (struct span){"internal launches", "internal", internal_name(launch) ?: "internal launch",
+                      format("%s; %s inferred", cause_text(launch),
+                             launch->name_is_inferred ? "name and time" : "time"),
+                      time, .stack = call ? call->stack : NULL});
 }
 
 span_list spans_of_call(const struct process *process, const struct call *call)

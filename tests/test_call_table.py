@@ -8,6 +8,7 @@ from support import ROOT, succeed
 HEADERS = ROOT / ".deps/latest-cuda/nvidia/cu13/include"
 
 SUBJECT_TYPES = {
+    "ALLOCATE_MANAGED": "size_t ",
     "CREATE_CONTEXT": "CUdevice",
     "RETAIN_PRIMARY": "CUdevice",
     "RELEASE_PRIMARY": "CUdevice",

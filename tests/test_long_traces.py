@@ -1,12 +1,14 @@
 """Traces with more calls than a reader keeps. What it folds away must still count."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
 from support import CTXTRACE, succeed
 
 MANY = 60000  # past both the calls that are kept and the recent ones
+MEMSET = "memset8<<<(12,1,1),(512,1,1)>>>"
 WHOLE = {"CTXTRACE_WINDOW": "all", "CTXTRACE_QUIET": 1}
 
 
@@ -25,7 +27,8 @@ def test_every_launch_is_counted_and_explained(fake, steps, launches):
     assert totals["application"] == launches
     assert totals["internal"] == totals["explained"] == traced.truth["internal"] == MANY
     assert Counter(each["cause"] for each in process["internal_launches"]) == {"memset": MANY}
-    assert f"{MANY} × the program's own memset" in traced.text()
+    assert totals["against_the_rules"] == 0
+    assert re.search(rf"{MANY} × memset8\S*: the program's own memset", traced.text())
     assert all(row["ms"] >= 0 for row in process["cold_start"])
 
 
@@ -47,9 +50,7 @@ def test_the_timeline_has_every_call(fake):
     events = json.loads(succeed(CTXTRACE, "export", "--format", "perfetto", traced.folder))
     spans = [event for event in events["traceEvents"] if event["ph"] == "X"]
     names = Counter(span["name"] for span in spans)
-    assert {
-        names[name] for name in ("cuLaunchKernel", "cuMemsetD8Async", "work", "internal launch")
-    } == {MANY}
+    assert {names[name] for name in ("cuLaunchKernel", "cuMemsetD8Async", "work", MEMSET)} == {MANY}
     ends = {}
     for span in sorted((span for span in spans if span["name"] == "work"), key=lambda s: s["ts"]):
         assert span["ts"] >= ends.get(span["tid"], 0) - 0.001

@@ -19,18 +19,22 @@ from support import (
 pytestmark = pytest.mark.skipif(
     not (BUILD / "stage/lib/ctxtrace/observer").exists(), reason="built without cudadebugger.h"
 )
-MEMSET32, MEMSET8 = (f"memset{bits}<<<(1,1,1),(512,1,1)>>>" for bits in (32, 8))
+MEMSET32, MEMSET8 = "memset32<<<(1,1,1),(512,1,1)>>>", "memset8<<<(12,1,1),(512,1,1)>>>"
+
+
+def observed(process):
+    return [launch["name_is"] == "observed" for launch in process["internal_launches"]]
 
 
 def test_launches_are_named_up_to_the_first_kernel(fake):
     traced = fake.steps(
         "init context kernel memset launch memset", CTXTRACE_NAMES=1, FAKE_CONTEXT_LAUNCHES=2
     )
-    assert named_launches(traced.process) == [MEMSET32, MEMSET32, MEMSET8, None]
+    assert named_launches(traced.process) == [MEMSET32, MEMSET32, MEMSET8, MEMSET8]
+    assert observed(traced.process) == [True, True, True, False]
     assert traced.process["launches"]["internal"] == 4
     assert traced.process["internal_launches"][2]["during"] == "cuMemsetD8Async"
     assert f"during cuDevicePrimaryCtxRetain: {MEMSET32}" in traced.stderr
-    assert "unnamed on GPU 0" in traced.text("--launches")
     assert "include the observer" in traced.text()
 
 
@@ -124,7 +128,7 @@ def test_the_program_goes_on_if_the_observer_is_killed_at_rest(fake):
     child.stdout.readline()
     os.kill(*observers_of(child.pid), signal.SIGKILL)
     assert child.communicate(timeout=30)[0] == "sync=700\n"
-    assert named_launches(traced.process) == [None]
+    assert observed(traced.process) == [False]
 
 
 def test_the_program_goes_on_if_the_observer_is_killed_in_an_event(fake):
@@ -147,7 +151,7 @@ def test_fall_back_to_the_default_mode(fake, variables, reason):
     traced = fake.steps("init context memset", CTXTRACE_NAMES=1, CTXTRACE_QUIET=1, **variables)
     (line,) = traced.stderr.splitlines()
     assert reason in line
-    assert named_launches(traced.process) == [None]
+    assert observed(traced.process) == [False]
     assert traced.process["modules"] == []
 
 

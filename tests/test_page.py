@@ -177,7 +177,7 @@ def test_unknown_is_not_zero(show, fake):
         "init context", FAKE_NO_MARKER_IMAGE=1, FAKE_CUPTI_TAKEN=1, FAKE_OTHER_LAYOUT=1
     )
     page = show("report", traced.folder)
-    assert page.tiles["internal launches"] == page.tiles["driver's GPU memory"] == "unknown"
+    assert page.tiles["internal launches"] == page.tiles["GPU memory"] == "unknown"
     assert "another tool holds" in page.text
 
 

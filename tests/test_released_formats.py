@@ -29,7 +29,11 @@ def shaped_like(old, new):
 @every_run
 def test_it_gives_the_same_figures(tmp_path, folder):
     old = json.loads(folder.with_suffix(".report.json").read_text())
-    assert shaped_like(old, Run(shutil.copytree(folder, tmp_path / "run")).json()) == old
+    new = Run(shutil.copytree(folder, tmp_path / "run")).json()
+    for launch in new["processes"][0]["internal_launches"]:
+        if launch["name_is"] == "inferred":  # that release inferred no names
+            launch.update(name=None, grid=None, block=None)
+    assert shaped_like(old, new) == old
 
 
 @every_run

@@ -45,6 +45,8 @@ static void begin_call(struct loading *loading, struct call *call,
     call->ns = UNKNOWN;
     call->result = UNKNOWN;
     call->bytes = UNKNOWN;
+    call->free_bytes = UNKNOWN;
+    call->total_bytes = UNKNOWN;
     call->gpu_ns = UNKNOWN;
     call->gpu_start = UNKNOWN;
     call->name = intern(&loading->texts, record->name ?: "?");
@@ -83,7 +85,7 @@ static bool is_notable(const struct loading *loading, const struct call_record *
         return true;
     }
     bool stalled = record->class != CLASS_WAIT && value_of(record->ns) >= LONG_NS;
-    return record->stack || stalled || find_number(&loading->loads_module, record->id);
+    return record->stack || stalled || find_number(&loading->pointed_at, record->id);
 }
 
 static void apply_gpu_time(struct loading *loading, struct call *call,
@@ -140,6 +142,13 @@ static void load_code_origin(struct loading *loading, struct call *call,
     call->path = copy(record->path);
 }
 
+static struct operation operation_in(const struct call_record *record)
+{
+    return (struct operation){record->route,    record->to,         record->from,
+                              record->width,    record->rows,       record->layers,
+                              record->to_pitch, record->from_pitch, record->value_bytes};
+}
+
 static void add_to_totals(struct process *process, const struct call *call)
 {
     struct device *device = device_numbered(process, call->device);
@@ -151,9 +160,6 @@ static void add_to_totals(struct process *process, const struct call *call)
         device->last_suspect = call->id;
     if (call->class == CLASS_GRAPH && !call->late && !call->result)
         process->launches.graphs++;
-    if (call->gpu_bytes && !call->late &&
-        (call->class == CLASS_ALLOCATE || starts_with(call->name, "cuMemFree")))
-        process->allocated_bytes = (process->allocated_bytes + call->gpu_bytes) % LARGEST_NUMBER;
 }
 
 void load_call(struct loading *loading, const struct call_record *record)
@@ -171,7 +177,10 @@ void load_call(struct loading *loading, const struct call_record *record)
     call->result = record->result > 0 ? record->result : 0;
     call->bytes = value_of(record->bytes);
     call->gpu_bytes = record->gpu_bytes;
-    call->host_bytes = record->host_bytes;
+    call->free_bytes = value_of(record->free_bytes);
+    call->total_bytes = value_of(record->total_bytes);
+    call->operation = operation_in(record);
+    call->site = stack_from(loading, record->site, STAGE_UNKNOWN);
     call->registers = value_of(record->registers);
     call->max_threads = value_of(record->max_threads);
     call->local_bytes = value_of(record->local_bytes);

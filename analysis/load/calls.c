@@ -1,11 +1,10 @@
 #include "analysis/load/calls.h"
+#include "analysis/attribution.h"
 
 struct recent_calls {
     struct call *by_id[RECENT_CALLS];
-    struct call *by_correlation[4 * RECENT_CALLS]; // calls that are not recorded take numbers too
-    struct {
-        int64_t count, last_id[TRANSFER_KINDS];
-    } transfers[MAX_DEVICES]; // that have been folded
+    struct call *by_correlation[4 * RECENT_CALLS];  // calls that are not recorded take numbers too
+    struct folded_transfers transfers[MAX_DEVICES]; // that no gap has taken yet
 };
 
 enum transfer transfer_in(const struct call *call)
@@ -14,6 +13,8 @@ enum transfer transfer_in(const struct call *call)
         return NO_TRANSFER;
     if (call->class == CLASS_MEMSET)
         return MEMSET_TRANSFER;
+    if (call->class == CLASS_COPY && call->operation.route != ROUTE_UNKNOWN)
+        return call->operation.route == ROUTE_COPY_ENGINE ? NO_TRANSFER : COPY_TRANSFER;
     bool stays_on_gpu = call->class == CLASS_COPY && !call->between_host_and_device &&
                         !strstr(call->name, "Hto") && !strstr(call->name, "toH");
     return stays_on_gpu ? COPY_TRANSFER : NO_TRANSFER;
@@ -33,16 +34,38 @@ static void fold_time(struct loading *loading, const struct call *call)
         folded->last_end = call->time + call->ns;
 }
 
+struct folding {
+    struct folded_transfers *transfers;
+    const struct call *call;
+};
+
+static void fold_launch(const struct predicted_launch *launch, void *data)
+{
+    const struct folding *folding = data;
+    add_to_launch_totals(&folding->transfers->expected,
+                         &(struct internal_launch){.name = launch->name,
+                                                   .count = 1,
+                                                   .transfer = transfer_in(folding->call),
+                                                   .site = folding->call->site});
+}
+
+static void fold_transfer(struct folded_transfers *transfers, const struct call *call)
+{
+    transfers->last_call = call->id;
+    if (!predict_launches(&call->operation, fold_launch, &(struct folding){transfers, call})) {
+        transfers->without_rule++;
+        transfers->kinds_without_rule |= transfer_in(call);
+    }
+}
+
 static void fold_call(struct loading *loading, const struct call *call)
 {
     loading->process->folded.count++;
     if (!call->late && call->ns != UNKNOWN)
         fold_time(loading, call);
-    enum transfer transfer = transfer_in(call);
-    if (transfer && device_numbered(loading->process, call->device)) {
-        loading->recent->transfers[call->device].count++;
-        loading->recent->transfers[call->device].last_id[transfer] = call->id;
-    }
+    if (transfer_in(call) && !call->is_in_gap && !call->late && !call->observed_launches &&
+        device_numbered(loading->process, call->device))
+        fold_transfer(&loading->recent->transfers[call->device], call);
     if (loading->visitor.call)
         loading->visitor.call(loading->process, call, loading->visitor.data);
 }
@@ -124,17 +147,14 @@ struct call *earlier_in_runtime_call(const struct call *call)
                                                                                           : NULL;
 }
 
-void add_folded_transfers(const struct loading *loading, struct gap *gap)
+struct folded_transfers take_folded_transfers(const struct loading *loading, const struct gap *gap)
 {
-    if (!loading->recent || !device_numbered(loading->process, gap->device))
-        return;
-    int64_t count = loading->recent->transfers[gap->device].count, most = 0;
-    for (enum transfer kind = MEMSET_TRANSFER; kind <= COPY_TRANSFER; kind++) {
-        int64_t calls = loading->recent->transfers[gap->device].last_id[kind] - gap->first_call + 1;
-        gap->transfer_kinds |= calls > 0 ? kind : NO_TRANSFER;
-        most = calls > most ? calls : most;
-    }
-    gap->transfers += count < most ? count : most;
+    struct folded_transfers none = {0};
+    if (!loading->recent || !device_numbered(loading->process, gap->device) || gap->observed.name)
+        return none;
+    struct folded_transfers taken = loading->recent->transfers[gap->device];
+    loading->recent->transfers[gap->device] = none;
+    return taken.last_call >= gap->first_call ? taken : none;
 }
 
 void fold_remaining_calls(struct loading *loading)

@@ -24,7 +24,14 @@ struct call *earlier_in_runtime_call(const struct call *call);
 
 enum transfer transfer_in(const struct call *call);
 
-// Adds the transfers that are neither kept nor recent to those of the gap.
-void add_folded_transfers(const struct loading *loading, struct gap *gap);
+// What the rules expect of memsets and copies that are neither kept nor recent.
+struct folded_transfers {
+    struct launch_totals_by_cause expected;
+    int64_t without_rule, last_call;
+    enum transfer kinds_without_rule;
+};
+
+// Each is given out once, to the first gap that reaches back so far.
+struct folded_transfers take_folded_transfers(const struct loading *loading, const struct gap *gap);
 
 void fold_remaining_calls(struct loading *loading);

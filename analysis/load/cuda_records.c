@@ -63,13 +63,6 @@ static void load_requests(const struct process *process, const struct requests_r
         *APPEND(work->requests, NEW(struct requests_record)) = *record;
 }
 
-static void load_allocation(const struct process *process, const struct allocation_record *record)
-{
-    struct driver_work *work = work_of(process, record->call);
-    if (work && record->place == MEMORY_GPU)
-        *APPEND(work->gpu_allocations, NEW(int64_t)) = record->bytes;
-}
-
 static void load_zero_fill(struct loading *loading, const struct zero_fill_record *record)
 {
     symbol_list **list = (symbol_list **)map_number(&loading->zero_fills, record->module);
@@ -81,7 +74,8 @@ static void load_zero_fill(struct loading *loading, const struct zero_fill_recor
                                .name = readable_name(symbol),
                                .line = UNKNOWN,
                                .bytes = record->bytes,
-                               .zero_filled = true};
+                               .zero_filled = true,
+                               .managed = record->managed};
 }
 
 static void load_module(struct loading *loading, const struct module_record *record)
@@ -94,6 +88,7 @@ static void load_module(struct loading *loading, const struct module_record *rec
         .position = call == UNKNOWN ? loading->highest_call + 1 : call,
         .in_known_call = call != UNKNOWN,
         .late = record->late,
+        .in_library = record->in_library,
         .bytes = value_of(record->bytes),
         .key = record->key,
         .kernels = value_of(record->kernels),
@@ -101,7 +96,7 @@ static void load_module(struct loading *loading, const struct module_record *rec
         .variable_bytes = value_of(record->variable_bytes),
         .zero_fills = zero_fills ? *zero_fills : (symbol_list){0},
     };
-    *map_number(&loading->loads_module, call) = module;
+    *map_number(&loading->pointed_at, call) = module;
 }
 
 static void load_count(struct loading *loading, const struct count_record *record)
@@ -178,8 +173,8 @@ bool load_cuda_record(struct loading *loading, const struct record *record)
     case RECORD_requests:
         load_requests(process, &record->requests);
         break;
-    case RECORD_allocation:
-        load_allocation(process, &record->allocation);
+    case RECORD_late_expected:
+        load_late_expected(loading, &record->late_expected);
         break;
     case RECORD_context:
         load_context(process, &record->context);

@@ -168,8 +168,7 @@ static void migrate_system_calls(struct migration *migration, const struct token
     each_token(row, member_of(line, "requests"))
         EMIT(requests, .call = call, .request = count_at(row, 0), .class = count_at(row, 1),
              .count = count_at(row, 2), .ns = count_at(row, 3));
-    each_token(size, member_of(line, "gpu_allocations"))
-        EMIT(allocation, .call = call, .bytes = token_number(size, 0));
+    note_allocation_sizes(&migration->memory, line);
 }
 
 static void migrate_launches(struct migration *migration, const struct token *line)
@@ -194,6 +193,10 @@ void migrate_line(struct migration *migration, const struct token *line)
         decode_record(line, kind, &record);
         migrate_fields(migration, line, &record);
         emit(migration, &record);
+        migration->memory.sink = migration->sink;
+        migration->memory.time = migration->time;
+        if (!migration->stopped)
+            migrate_memory(&migration->memory, line, &record);
     } else if (same_text(name, "ids")) {
         migrate_gap(migration, line, false);
     } else if (same_text(name, "system_calls")) {

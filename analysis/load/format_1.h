@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/load/decoder.h"
+#include "analysis/load/format_1_memory.h"
 
 // Start each trace with a zeroed one.
 struct migration {
     struct record_sink sink;
     int64_t time, last_frame, last_module;
     bool stopped;
+    struct memory_migration memory;
 };
 
 void migrate_line(struct migration *migration, const struct token *line);

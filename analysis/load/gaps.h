@@ -2,8 +2,10 @@
 #pragma once
 
 #include "analysis/load/loading.h"
+#include "common/records.h"
 
 void queue_gap(struct loading *loading, const struct gap_record *record);
+void load_late_expected(struct loading *loading, const struct late_expected_record *record);
 
 // Takes those that have waited long enough, or all.
 void take_gaps(struct loading *loading, bool all);

@@ -4,6 +4,7 @@
 
 #include "analysis/load/cuda_records.h"
 #include "analysis/load/host_records.h"
+#include "analysis/load/memory_records.h"
 #include "analysis/load/reader.h"
 #include "common/procfs.h"
 
@@ -87,7 +88,7 @@ static void load_coverage_end(struct loading *loading, const struct coverage_end
 static bool looks_back(enum record_kind kind)
 {
     return kind == RECORD_function || kind == RECORD_frame || kind == RECORD_gap ||
-           kind == RECORD_gpu_time || kind == RECORD_requests || kind == RECORD_allocation ||
+           kind == RECORD_gpu_time || kind == RECORD_requests || kind == RECORD_late_expected ||
            kind == RECORD_count;
 }
 
@@ -106,7 +107,7 @@ static bool load_record(const struct record *record, void *data)
         return true;
     else if (record->kind == RECORD_coverage_end)
         load_coverage_end(loading, &record->coverage_end);
-    else if (!load_cuda_record(loading, record))
+    else if (!load_cuda_record(loading, record) && !load_memory_record(loading, record))
         load_host_record(loading, record);
     return true;
 }
@@ -165,6 +166,7 @@ struct process *load_trace(const char *path, const struct load_options *options,
         .cuda_version = UNKNOWN,
         .window_end = UNKNOWN,
         .names_end = UNKNOWN,
+        .resident_peak = UNKNOWN,
     };
     struct loading loading = {process, options->visitor, options->until};
     struct trace_reading reading = read_trace(path, (struct record_sink){load_record, &loading});
@@ -172,6 +174,7 @@ struct process *load_trace(const char *path, const struct load_options *options,
     if (*problem)
         return NULL;
     finish_cuda_records(&loading);
+    finish_memory_records(process);
     process->damaged_lines = reading.damaged_lines;
     judge_state(&loading);
     return process;

@@ -19,7 +19,9 @@ struct loading {
     uint64_t pid_space;
     int64_t start_ticks, highest_call;
     struct map texts, requests, frames, stacks, kernels, zero_fills, waits;
-    struct map by_correlation, loads_module; // of the calls that are kept
+    struct map by_correlation; // of the calls that are kept
+    struct map pointed_at;     // calls that a module or a holder names, which are kept too
+    struct map holders;
     struct map early_gpu_times, thread_times;
     struct recent_calls *recent;
     struct gap_queue *gaps;

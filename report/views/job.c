@@ -78,6 +78,18 @@ static void add_phases(json_t *document, const struct job *job)
     }
 }
 
+static void add_memory_spread(json_t *document, const struct job *job)
+{
+    member_list members = members_by_memory(job);
+    if (members.count < 2)
+        return;
+    const struct member *fattest = FIRST(members), *median = members.items[members.count / 2];
+    paragraph(document);
+    line(document, "GPU memory at each one's peak: median %s, most %s in %s: --memory",
+         figure_text(median->gpu_peak, size_text), figure_text(fattest->gpu_peak, size_text),
+         member_text(fattest));
+}
+
 static int fullest_first(const void *a, const void *b)
 {
     return COMPARE(((const struct gpu_use *)b)->contexts, ((const struct gpu_use *)a)->contexts);
@@ -91,15 +103,34 @@ static void add_gpus(json_t *document, const struct job *job)
     SORT(gpus, fullest_first);
     paragraph(document);
     json_t *table = TABLE(document, {"host", 18, CUT}, {"GPU", 12}, {"contexts", 8, RIGHT},
-                          {"memory", 9, RIGHT}, {"held by", .gap = 2});
+                          {"at once", 0, RIGHT, 1}, {"held by", .gap = 2});
     for (size_t i = 0; i < gpus.count && i < MOST_GPUS; i++) {
         const struct gpu_use *gpu = gpus.items[i];
         ROW(table, gpu->host, gpu->uuid ? format("GPU-%.8s", gpu->uuid) : "unknown",
-            count_text(gpu->contexts), size_text(gpu->memory), members_text(&gpu->members));
+            count_text(gpu->contexts), figure_text(gpu->memory, size_text),
+            members_text(&gpu->members));
     }
     if (gpus.count > MOST_GPUS)
         line(document, "  and %zu more GPUs, none with more contexts: --json",
              gpus.count - MOST_GPUS);
+}
+
+void add_memory_by_rank(json_t *document, const struct job *job)
+{
+    enum { MOST_MEMBERS = 32 };
+    member_list members = members_by_memory(job);
+    paragraph(document);
+    json_t *table = TABLE(document, {"process", 18}, {"host", 18, CUT}, {"at ready", 0, RIGHT},
+                          {"at the peak", 0, RIGHT, 1});
+    for (size_t i = 0; i < members.count && i < MOST_MEMBERS; i++) {
+        const struct member *member = members.items[i];
+        ROW(table, member_text(member), member->host, figure_text(member->gpu_at_ready, size_text),
+            figure_text(member->gpu_peak, size_text));
+    }
+    if (members.count > MOST_MEMBERS)
+        line(document, "  and %zu more, none with more memory: --json",
+             members.count - MOST_MEMBERS);
+    add_gpus(document, job);
 }
 
 void add_job(json_t *document, const struct job_report *report)
@@ -110,6 +141,7 @@ void add_job(json_t *document, const struct job_report *report)
     add_job_title(document, job);
     add_groups(document, job);
     add_phases(document, job);
+    add_memory_spread(document, job);
     add_gpus(document, job);
     for (const struct shared_finding *shared = report->findings;
          shared < report->findings + FINDING_KIND_COUNT; shared++)

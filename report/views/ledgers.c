@@ -1,15 +1,8 @@
 #include "report/views/ledgers.h"
 
+#include "report/views/parts.h"
 #include "report/words/ledgers.h"
 #include "report/words/units.h"
-
-static void add_share(json_t *table, const char *amount, int64_t part, int64_t total,
-                      const char *label)
-{
-    double share = (double)part / (double)(total ?: 1);
-    json_object_set_new(ROW(table, amount, format("%.0f%%", 100 * share), label), "share",
-                        json_real(share));
-}
 
 static void add_ledger(json_t *document, const char *title, struct ledger ledger,
                        const char *(*amount_text)(int64_t))
@@ -48,9 +41,6 @@ void add_ledgers(json_t *document, const struct process *process)
                    : "GPU memory that the driver took",
                driver_memory_ledger(process), size_text);
     paragraph(document);
-    line(document, "The program's own allocations in the window: %s.",
+    line(document, "What the program and its libraries asked for: %s; see --memory.",
          size_text(program_memory(process)));
-    if (FIRST(process->contexts)->call->host_bytes > 0)
-        line(document, "Host memory that its first context pinned: %s.",
-             size_text(FIRST(process->contexts)->call->host_bytes));
 }

@@ -8,19 +8,18 @@
 #include "report/words/parts.h"
 #include "report/words/units.h"
 
-static void add_internal_launch(json_t *document, const struct process *process,
-                                const struct internal_launch *launch, size_t number)
+static void add_internal_launch(json_t *document, const struct internal_launch *launch,
+                                size_t number)
 {
     const struct call *call = launch->call;
     const char *cause = join(cause_text(launch), ", in ",
                              launch->module ? image_name(launch->module->image) : NULL);
     if (call && launch->gap->calls > 1)
         cause = format("%s, during %s", cause, call->name);
-    line(document, "%4zu  %s %ld, during %s%s", number,
-         join(internal_name(process, launch), " on ", "GPU"), launch->gap->device,
-         during_text(launch->gap),
+    line(document, "%4zu  %s %ld, during %s%s", number, join(internal_name(launch), " on ", "GPU"),
+         launch->gap->device, during_text(launch->gap),
          call && call->api && launch->gap->calls == 1 ? format(" (%s)", call->api) : "");
-    line(document, "      %s%s", cause, launch->variable || launch->transfer ? " (inferred)" : "");
+    line(document, "      %s%s", cause, inference_mark(launch));
 }
 
 void add_launches(json_t *document, const struct process *process)
@@ -38,21 +37,24 @@ void add_launches(json_t *document, const struct process *process)
     heading(document, "Internal launches: %s", figure_text(internal_launches(process), count_text));
     size_t number = 0;
     each(launch, process->internal)
-        add_internal_launch(document, process, launch, ++number);
+        add_internal_launch(document, launch, ++number);
     int64_t folded = process->launches.internal - process->launches.not_listed - (int64_t)number;
     if (folded)
         line(document, "  and %ld more: --json", folded);
-    each(gap, process->gaps) {
+    each(gap, process->gaps)
         if (gap->unattributed)
             line(document, "  %ld unattributed ids on GPU %ld during %s; %s takes ids too",
                  gap->unattributed, gap->device, during_text(gap),
                  gap->taken_by ?: "dynamic parallelism");
-        if (gap->not_listed)
-            line(document, "  %ld on GPU %ld during %s", gap->not_listed, gap->device,
-                 during_text(gap));
-    }
+    if (process->launches.not_listed)
+        line(document, "  and %ld that are known only as totals", process->launches.not_listed);
     if (process->launches.doubt.id)
         line(document, "  Not exact: %s.", reason_text(process->launches.doubt));
+    if (!process->launches.internal)
+        return;
+    paragraph(document);
+    heading(document, "Internal launches by cause");
+    add_causes(document, process, SIZE_MAX, NULL);
 }
 
 static json_t *add_module_table(json_t *document)
@@ -76,17 +78,14 @@ static void add_unloaded(json_t *document, const struct process *process)
         heading(document, "Never loaded: %zu. Their launches are inferred.", unloaded.images.count);
     json_t *table = unloaded.images.count ? add_module_table(document) : NULL;
     each(image, unloaded.images) {
-        int64_t bytes = 0;
-        each(variable, image->variables)
-            bytes += variable->bytes;
         note_zero_fills(ROW(table, image_name(image), library_name(image->library),
-                            count_text((int64_t)image->kernels.count),
-                            count_text((int64_t)image->variables.count), size_text(bytes),
+                            count_text(image->totals.kernels), count_text(image->totals.variables),
+                            size_text(image->totals.variable_bytes),
                             count_text(zero_fill_count(image))),
                         &image->variables);
     }
     if (unloaded.uninspected.count)
-        line(document, "Too large to search for modules that never loaded: %s.",
+        line(document, "Not searched for modules that never loaded: %s.",
              join_some(&unloaded.uninspected, SIZE_MAX));
 }
 

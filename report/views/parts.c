@@ -1,7 +1,10 @@
 #include "report/views/parts.h"
 
+#include "analysis/attribution.h"
 #include "analysis/launch_groups.h"
+#include "binary/symbol_names.h"
 #include "report/words/launches.h"
+#include "report/words/parts.h"
 #include "report/words/units.h"
 
 enum { LONGEST_FULL_NAME = 48, MOST_FRAMES = 6 };
@@ -60,4 +63,50 @@ void add_finding(json_t *document, const json_t *finding, const char *holders)
     add_stack(document, json_object_get(finding, "stack"), MOST_FRAMES);
     if (text_of(finding, "fix"))
         line(document, "  Fix: %s", text_of(finding, "fix"));
+}
+
+json_t *add_share(json_t *table, const char *amount, int64_t part, int64_t total, const char *label)
+{
+    double share = (double)part / (double)(total ?: 1);
+    json_t *row = ROW(table, amount, format("%.0f%%", 100 * share), label);
+    json_object_set_new(row, "share", json_real(share));
+    return row;
+}
+
+static void add_cause(json_t *document, const struct cause *cause)
+{
+    enum { MOST_NAMES = 1000 };
+    text_list sources = {0}, kernels = {0}, shapes = {0};
+    const struct internal_launch *example = cause->first;
+    each(launch, cause->launches) {
+        add_once(&kernels, launch->name);
+        if (launch->name && shapes.count < 2)
+            add_once(&shapes, internal_name(launch));
+        if (launch->variable && sources.count < MOST_NAMES)
+            add_once(&sources, source_in_symbol(launch->variable->symbol)
+                                   ?: image_name(launch->module->image));
+        if (launch->name && !example->name_is_inferred)
+            example = launch;
+    }
+    const char *text = cause_text(example);
+    if (sources.count > 1)
+        text = format("%s, one copy in each of %zu source files", text, sources.count);
+    else if (sources.count)
+        text = format("%s, in %s", text, FIRST(sources));
+    if (example->module && example->call && example->call->class == CLASS_LAUNCH)
+        text = format("%s, at the module's first use", text);
+    const char *names = shapes.count == 1 ? FIRST(shapes) : join_some(&kernels, 3);
+    if (cause->unnamed && names)
+        names = format("%s (%ld of them unnamed)", names, cause->unnamed);
+    line(document, "  %ld × %s%s", cause->count, join(names, ": ", text), inference_mark(example));
+}
+
+void add_causes(json_t *document, const struct process *process, size_t most, const char *option)
+{
+    cause_list causes = group_causes(process);
+    for (size_t i = 0; i < causes.count && i < most; i++)
+        add_cause(document, causes.items[i]);
+    if (causes.count > most)
+        line(document, "  and %s: %s",
+             plural((int64_t)(causes.count - most), "more cause", "more causes"), option);
 }

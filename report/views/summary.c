@@ -1,13 +1,14 @@
 #include "report/views/summary.h"
 
-#include "analysis/attribution.h"
 #include "analysis/driver_state.h"
 #include "analysis/launches.h"
 #include "analysis/libraries.h"
+#include "analysis/memory.h"
 #include "analysis/modules.h"
 #include "binary/symbol_names.h"
 #include "findings/detectors.h"
 #include "report/findings_json.h"
+#include "report/views/memory.h"
 #include "report/views/parts.h"
 #include "report/words/launches.h"
 #include "report/words/ledgers.h"
@@ -16,7 +17,7 @@
 #include "report/words/stacks.h"
 #include "report/words/units.h"
 
-enum { MOST_LISTED = 5, MOST_NAMES = 1000 };
+enum { MOST_LISTED = 5 };
 
 void add_title(json_t *document, const struct process *process)
 {
@@ -104,7 +105,8 @@ static void add_costs(json_t *document, const struct process *process)
     for (size_t i = 0; i < process->contexts.count && i < MOST_CONTEXTS; i++) {
         const struct context *context = process->contexts.items[i];
         ROW(table, format("context on GPU %ld", context->device), duration_text(context->call->ns),
-            size_text(context->memory), largest_part(context_memory_ledger(context), size_text));
+            size_text(context->memory),
+            largest_part(context_memory_ledger(process, context), size_text));
     }
     if (process->contexts.count > MOST_CONTEXTS)
         ROW(table, format("and %zu more contexts", process->contexts.count - MOST_CONTEXTS), NULL,
@@ -139,46 +141,13 @@ static const char *internal_headline(const struct process *process)
     return format("%s (%ld explained%s)", text, totals->explained, rest);
 }
 
-static void add_cause(json_t *document, const struct process *process, const struct cause *cause)
-{
-    text_list sources = {0}, kernels = {0};
-    each(launch, cause->launches) {
-        if (launch->name && kernels.count < MOST_NAMES)
-            add_once(&kernels, internal_name(process, launch));
-        if (launch->variable)
-            add_once(&sources, source_in_symbol(launch->variable->symbol)
-                                   ?: image_name(launch->module->image));
-    }
-    const char *text = cause_text(cause->first);
-    if (sources.count > 1)
-        text = format("%s, one copy in each of %zu source files", text, sources.count);
-    else if (sources.count)
-        text = format("%s, in %s", text, FIRST(sources));
-    if (cause->first->module && cause->first->call && cause->first->call->class == CLASS_LAUNCH)
-        text = format("%s, at the module's first use", text);
-    bool explained = cause->first->variable || cause->first->transfer;
-    const char *names = join_some(&kernels, 2);
-    if (cause->unnamed)
-        names =
-            kernels.count ? format("%s (%ld of them unnamed)", names, cause->unnamed) : "unnamed";
-    line(document, "  %ld × %s%s", cause->count, join(names, ": ", text),
-         explained ? " (inferred)" : "");
-}
-
 static void add_internal(json_t *document, const struct process *process)
 {
     const struct launch_totals *totals = &process->launches;
     paragraph(document);
     heading(document, "%s", internal_headline(process));
 
-    cause_list causes = group_causes(process);
-    for (size_t i = 0; i < causes.count && i < MOST_LISTED; i++)
-        add_cause(document, process, causes.items[i]);
-    if (causes.count > MOST_LISTED)
-        line(document, "  and %zu more causes: --launches", causes.count - MOST_LISTED);
-    if (totals->only_counted)
-        line(document, "  %ld after the window, counted but not traced to a cause",
-             totals->only_counted);
+    add_causes(document, process, MOST_LISTED, "--launches");
     if (totals->unattributed)
         line(document, "  %s, not counted as launches: --launches",
              plural(totals->unattributed, "unattributed grid id", "unattributed grid ids"));
@@ -189,8 +158,8 @@ static void add_internal(json_t *document, const struct process *process)
              plural((int64_t)unloaded.images.count, "module", "modules"),
              plural(unloaded.launches, "launch", "launches"),
              unloaded.uninspected.count
-                 ? format(" (%s not inspected)", plural((int64_t)unloaded.uninspected.count,
-                                                        "large library", "large libraries"))
+                 ? format(" (%s not read: --modules)", plural((int64_t)unloaded.uninspected.count,
+                                                              "large library", "large libraries"))
                  : "");
 }
 
@@ -235,7 +204,7 @@ static void add_failures(json_t *document, const struct process *process)
              plural((int64_t)failures.count - 3, "more failure", "more failures"));
     if (process->probes.count)
         styled(document, DIM,
-               "Libraries also asked for code or features that are not here, as they usually do: "
+               "Libraries also asked for code, features or memory that are not here, and went on: "
                "--json.");
 }
 
@@ -254,8 +223,6 @@ static void add_footer(json_t *document, const struct process *process)
     styled(document, DIM, "%s, %s%s in constructors: --libraries.",
            plural(libraries, "host library", "host libraries"),
            untimed && constructors != UNKNOWN ? "at least " : "", duration_text(constructors));
-    if (process->internal.count && !source_named(process, SOURCE_OBSERVER))
-        styled(document, DIM, "Kernel names: run again with --names.");
     styled(document, DIM, "Everything is observed unless it is marked as inferred.");
 }
 
@@ -263,6 +230,7 @@ void add_summary(json_t *document, const struct process *process)
 {
     add_start(document, process);
     add_costs(document, process);
+    add_memory_summary(document, process);
     if (process->contexts.count || process->kernels.count) {
         add_internal(document, process);
         add_application(document, process);
@@ -298,7 +266,10 @@ void add_tiles(json_t *document, const struct process *process)
                                                ? format("in %zu contexts", process->contexts.count)
                                                : "in context creation"));
         json_array_append_new(
-            tiles, tile(figure_text(driver_memory(process), size_text), "driver's GPU memory"));
+            tiles,
+            tile(figure_text(memory_figure(process, memory_at_ready(process, MEMORY_GPU).total),
+                             size_text),
+                 "GPU memory"));
     }
     paragraph(document);
     add_block(document, "tiles", JSON_OBJECT({"tiles", tiles}));

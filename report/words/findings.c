@@ -9,16 +9,6 @@
 #include "report/words/stacks.h"
 #include "report/words/units.h"
 
-#define WORDS(name)                                            \
-    static struct finding_words name##_words(                  \
-        const struct process *process __attribute__((unused)), \
-        const __typeof__(((struct finding *)0)->name) *facts __attribute__((unused)))
-
-static struct finding_words say(const char *message, const char *fix)
-{
-    return (struct finding_words){message, fix};
-}
-
 // Code that was built with a suffix, as in sm_90a, does not compile without one.
 static const char *gencode_advice(const struct process *process, const text_list *targets)
 {
@@ -285,14 +275,27 @@ WORDS(header_zero_fill)
                "Declare it extern, define it in one file, and build with -rdc=true.");
 }
 
-WORDS(large_stack_frame)
+WORDS(header_data)
 {
-    return say(
-        format("%s has a stack frame of %s, so its launch made the driver reserve %s more of GPU "
-               "memory: that much stack for every thread that the GPU can hold.",
-               kernel_text(facts->launch->kernel), size_text(facts->launch->local_bytes),
-               size_text(facts->launch->gpu_bytes)),
-        "Move large local arrays to shared or global memory; nvcc -Xptxas -v shows each frame.");
+    text_list names = {0};
+    int64_t copies = FIRST(facts->variables)->copies;
+    each(duplicate, facts->variables)
+        APPEND(names, format("`%s`", duplicate->symbol->name));
+    const char *what =
+        format("%s of device variables (%s)", size_text(facts->bytes), join_some(&names, 2));
+    const char *cost =
+        format("All copies but one take %s in %s, and as much on the GPU once they load.",
+               size_text(facts->spare), library_name(facts->library));
+    if (facts->header)
+        return say(format("%s puts %s into each of %ld source files. %s", facts->header, what,
+                          copies, cost),
+                   "Include it only in the files that need it, or in one file.");
+    return say(format("%ld source files each have %s with the same names and sizes. %s%s", copies,
+                      what, cost,
+                      facts->library->has_dwarf
+                          ? ""
+                          : " Building with -g would show whether a header defines them."),
+               "If a header does, include it only in the files that need it.");
 }
 
 WORDS(unused_context)

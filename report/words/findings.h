@@ -1,11 +1,7 @@
 // Each finding's message and fix.
 #pragma once
 
-#include "findings/finding.h"
-
-struct finding_words {
-    const char *message, *fix; // `fix` may be NULL
-};
+#include "report/words/finding_words.h"
 
 // For a finding about a job, `process` is the member's own, or NULL to leave its details out.
 struct finding_words word_finding(const struct process *process, const struct finding *finding);

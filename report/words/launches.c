@@ -1,5 +1,6 @@
 #include "report/words/launches.h"
 
+#include "report/words/memory.h"
 #include "report/words/process.h"
 #include "report/words/stacks.h"
 #include "report/words/units.h"
@@ -33,11 +34,17 @@ const char *outcome_text(const struct process *process, const struct launch_grou
                : format("%s; %ld not seen to finish", text, group->count - group->finished);
 }
 
-const char *internal_name(const struct process *process, const struct internal_launch *launch)
+const char *internal_name(const struct internal_launch *launch)
 {
-    return has_names(process) ? format("%s%s", launch->name ?: "unnamed",
-                                       geometry_text(launch->grid, launch->block))
-                              : NULL;
+    return launch->name ? format("%s%s", launch->name, geometry_text(launch->grid, launch->block))
+                        : NULL;
+}
+
+const char *inference_mark(const struct internal_launch *launch)
+{
+    if (launch->name_is_inferred)
+        return " (name and cause inferred)";
+    return launch->variable || launch->transfer ? " (inferred)" : "";
 }
 
 const char *zero_fill_text(const struct device_symbol *variable)
@@ -57,9 +64,14 @@ const char *cause_text(const struct internal_launch *launch)
 {
     if (launch->variable)
         return zero_fill_text(launch->variable);
-    return launch->transfer
-               ? format("the program's own %s, run as a kernel", transfer_text(launch->transfer))
-               : "unexplained";
+    if (!launch->transfer)
+        return launch->late ? "after the window, counted but not traced to a cause" : "unexplained";
+    struct owner owner = owner_of(launch->site);
+    const char *what = transfer_text(launch->transfer);
+    const char *text =
+        owner.name ? format("a %s by %s", what, owner.name) : format("the program's own %s", what);
+    return join(join(text, " at ", line_text(owner)), ", ",
+                launch->name ? NULL : "run as a kernel");
 }
 
 const char *during_text(const struct gap *gap)

@@ -9,8 +9,11 @@ const char *kernel_text(const struct kernel *kernel); // its short name
 const char *geometry_text(struct triple grid, struct triple block);
 const char *outcome_text(const struct process *process, const struct launch_group *group);
 
-// "memset32<<<(1,1,1),(512,1,1)>>>" or "unnamed"; NULL if the run did not use --names.
-const char *internal_name(const struct process *process, const struct internal_launch *launch);
+// "memset32<<<(1,1,1),(512,1,1)>>>"; NULL if it has no name.
+const char *internal_name(const struct internal_launch *launch);
+
+// " (inferred)" for its cause, " (name and cause inferred)", or "".
+const char *inference_mark(const struct internal_launch *launch);
 
 // "zero-fill of `scratch` (12 KiB), declared at scratch.hpp:3"
 const char *cause_text(const struct internal_launch *launch);

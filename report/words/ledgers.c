@@ -31,6 +31,8 @@ const char *row_label(const struct ledger_row *row)
         [ITEM_limits] = "limits that the program set",
         [ITEM_larger_stacks] = "larger stacks for a kernel",
         [ITEM_modules] = "modules and their variables",
+        [ITEM_device_heap] = "the heap for malloc in kernels",
+        [ITEM_device_runtime] = "the device runtime, for dynamic parallelism",
         [ITEM_jit] = "the driver's JIT compiler",
         [ITEM_nvrtc] = "NVRTC",
         [ITEM_child_compilers] = "compilers run as children",

@@ -72,6 +72,19 @@ static void add_coverage_caveats(const struct process *process, text_list *cavea
                                 (const char *)*map_text(&affected, reason), reason));
 }
 
+static void add_rule_caveats(const struct process *process, text_list *caveats)
+{
+    const char *release = driver_release(process);
+    if (process->launches.contradictions)
+        APPEND(*caveats, format("In %s the driver did not launch what ctxtrace's rules expect, so "
+                                "no name is inferred there.",
+                                plural(process->launches.contradictions, "place", "places")));
+    if (process->launches.inferred_names &&
+        !rules_were_confirmed_on(release, process->program.architecture))
+        APPEND(*caveats, "The rules behind the inferred names were never confirmed on this driver "
+                         "and GPU: ctxtrace doctor tries them.");
+}
+
 text_list list_caveats(const struct process *process)
 {
     text_list caveats = {0};
@@ -90,8 +103,9 @@ text_list list_caveats(const struct process *process)
     if (has_names(process))
         APPEND(caveats, "Times and memory include the observer behind --names.");
     if (process->names_end != UNKNOWN && process->window_end == UNKNOWN)
-        APPEND(caveats, format("The observer detached after %s; later launches are unnamed.",
+        APPEND(caveats, format("The observer detached after %s; later names are inferred.",
                                duration_text(since_start(process, process->names_end))));
+    add_rule_caveats(process, &caveats);
     if (process->launches.doubt.id)
         APPEND(caveats, format("The count of internal launches is not exact: %s.",
                                reason_text(process->launches.doubt)));

@@ -125,6 +125,7 @@ void counter_leave(struct interval *interval, const struct counted_call *outcome
     call->ids = outcome->ids;
     call->grid_id = call->grid_id ?: outcome->grid_id; // CUPTI's record can overtake the return
     call->foreign_ids = outcome->foreign_ids;
+    call->expected = outcome->expected;
     call->may_cause = outcome->may_cause;
     call->opaque |= outcome->opaque;
     call->awaits_id = outcome->awaits_id && !call->grid_id;
@@ -217,8 +218,7 @@ static void add_suspect(struct gap *gap, const struct interval *interval)
     if (!gap->calls || !suspect->call || suspect->call > gap->last.call)
         gap->last = *suspect;
     gap->calls++;
-    gap->memsets += interval->call.memsets;
-    gap->copies += interval->call.copies;
+    gap->without_rule += interval->call.without_rule;
     gap->opaque_calls += interval->call.opaque;
     gap->after_window |= interval->enter > window_end && !suspect->call;
 }
@@ -229,6 +229,7 @@ static void carry(struct device_count *device, struct interval **link, struct in
     struct interval *interval = *link;
     struct open_gap *carried = &device->carried;
     add_suspect(&carried->gap, interval);
+    join_expected(&carried->gap.expected, interval->call.expected);
     carried->known_ids += interval->call.ids;
     carried->gap.unattributed += interval->call.foreign_ids;
     if (interval->call.suspect.call > carried->last_call)

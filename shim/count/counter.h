@@ -23,13 +23,14 @@
 struct counted_call {
     struct suspect suspect;
     int device;
-    uint64_t ids;             // how many grid ids it took for application launches or the marker
-    uint64_t grid_id;         // its own, or 0 if unknown
-    unsigned foreign_ids;     // known to be taken for something other than a launch
-    uint64_t memsets, copies; // where it stands for all the calls after the window
-    bool may_cause;           // internal launches may have happened in it
-    bool opaque;              // it may have taken any number of ids that are not launches
-    bool awaits_id;           // a launch that is still running, or whose id has yet to be reported
+    uint64_t ids;         // how many grid ids it took for application launches or the marker
+    uint64_t grid_id;     // its own, or 0 if unknown
+    unsigned foreign_ids; // known to be taken for something other than a launch
+    struct expected_list expected;
+    uint64_t without_rule; // memsets and copies, where it stands for all the calls after the window
+    bool may_cause;        // internal launches may have happened in it
+    bool opaque;           // it may have taken any number of ids that are not launches
+    bool awaits_id;        // a launch that is still running, or whose id has yet to be reported
 };
 
 // The counter's own note of one call.

@@ -1,6 +1,7 @@
 // Writes down the grid ids that the counter found between two known ones.
 #pragma once
 
+#include "shim/count/expected.h"
 #include "shim/cuda/call.h"
 
 // A call that may have caused internal launches.
@@ -16,8 +17,9 @@ struct gap {
     uint64_t first_id;          // of the internal launches, or 0 if other ids lie among them
     struct suspect first, last; // of the calls that may have caused them, if there are any
     unsigned calls, opaque_calls;
-    const char *opaque_call;  // the reason for unattributed ids
-    uint64_t memsets, copies; // after the window
+    const char *opaque_call;       // the reason for unattributed ids
+    struct expected_list expected; // record_gap releases it
+    uint64_t without_rule;         // memsets and copies after the window
     bool after_window;
 };
 

@@ -34,8 +34,8 @@ static struct late_totals enter_late_work(int device)
             .device = device,
             .ids = totals.ids - entered->ids,
             .foreign_ids = (unsigned)(totals.foreign_ids - entered->foreign_ids),
-            .memsets = totals.memsets - entered->memsets,
-            .copies = totals.copies - entered->copies,
+            .expected = take_late_expectations(device),
+            .without_rule = totals.without_rule - entered->without_rule,
             .may_cause = true,
             .opaque = totals.opaque_calls != entered->opaque_calls,
         };

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include "common/internal_kernels.h"
 #include "shim/base/base.h"
 #include "shim/cuda/call_table.h"
 #include "shim/cuda/slot_counts.h"
@@ -21,10 +22,15 @@ struct call {
     CUcontext context;
     uint32_t correlation;
     unsigned foreign_ids; // grid ids that it took for something other than a launch
-    bool in_window, loaded_module, named_launch, joined_context, memory_unread;
+    bool in_window, loaded_module, named_launch, joined_context;
     struct interval *interval;
     struct itemised *itemised;
-    int64_t gpu_bytes, host_bytes; // what the driver allocated in it, less what it freed
+    int64_t gpu_bytes; // what the driver allocated in it, less what it freed
+    bool took_driver_memory, has_stacks;
+
+    struct buffer zero_fills;   // of the modules that it loaded, as describe_module lists them
+    struct operation operation; // of a memset or copy
+    int64_t site;               // see sites.h
 };
 
 static inline uint64_t call_subject(const struct call *call)

@@ -57,11 +57,45 @@ static void add_stack(struct call_record *record)
     record->phase = stack.stage;
 }
 
+static void add_operation(struct call_record *record, const struct call *call)
+{
+    const struct operation *is = &call->operation;
+    record->route = is->route;
+    if (is->route == ROUTE_UNKNOWN || is->route == ROUTE_COPY_ENGINE)
+        return;
+    record->to = is->to;
+    record->from = is->from;
+    record->width = (int64_t)is->width;
+    record->rows = (int64_t)is->rows;
+    record->layers = (int64_t)is->layers;
+    record->to_pitch = (int64_t)is->to_pitch;
+    record->from_pitch = (int64_t)is->from_pitch;
+    record->value_bytes = (int64_t)is->value_bytes;
+    record->site = call->site;
+}
+
+// Without a context there is nobody to ask.
+static void add_free_memory(struct call_record *record)
+{
+    OWN_WORK;
+    size_t free_bytes, total;
+    CUcontext context = NULL;
+    driver.current_context(&context);
+    if (!context)
+        return;
+    IN_CONTEXT(context);
+    if (driver.memory_info(&free_bytes, &total) != CUDA_SUCCESS)
+        return;
+    record->free_bytes = present((int64_t)free_bytes);
+    record->total_bytes = present((int64_t)total);
+}
+
 static void add_arguments(struct call_record *record, const struct call *call)
 {
     const uint64_t *a = call->arguments;
     if (record->class == CLASS_ALLOCATE && call->entry->subject >= 0)
         record->bytes = present((int64_t)(call_subject(call) & INT64_MAX));
+    add_operation(record, call);
     if (call->entry->kind == CALL_VERSION && !call->result)
         record->version = present(*(const int *)a[0]);
     if (call->entry->kind == CALL_LAUNCH)
@@ -124,7 +158,8 @@ void record_call(struct call *call, bool has_stack)
     bool failed = call_failed(call);
     bool notable = failed && is_new_failure(call->entry, call->caller, call->result);
     if (failed && !notable && !(call->in_window && call->entry->traits & OPERATION) &&
-        !(call->entry->traits & RARE && call->id) && !call->loaded_module)
+        !(call->entry->traits & RARE && call->id) && !call->loaded_module &&
+        !call->took_driver_memory)
         return;
     call->id = call->id ?: next_call_id();
     struct call_record record = {
@@ -137,19 +172,14 @@ void record_call(struct call *call, bool has_stack)
     };
     if (call->start)
         record.ns = present((int64_t)(call->end - call->start - call->write_nanoseconds));
-    if (call->memory_unread) {
-        end_coverage(EVIDENCE(MEMORY), BECAUSE(UNREADABLE_REQUEST));
-    } else {
-        record.gpu_bytes = call->gpu_bytes;
-        record.host_bytes = call->host_bytes;
-    }
+    record.gpu_bytes = call->gpu_bytes;
     add_arguments(&record, call);
     describe_code_origin(call, &record);
-    bool remarkable =
-        notable || call->gpu_bytes > LARGE_RESERVATION || call->entry->kind == CALL_NVML_INIT;
-    if (remarkable && call->function && call->function->name)
+    if (notable && call->result == CUDA_ERROR_OUT_OF_MEMORY)
+        add_free_memory(&record);
+    if ((notable || call->gpu_bytes > LARGE_RESERVATION) && call->function && call->function->name)
         add_kernel_needs(&record, call);
-    if (remarkable && !has_stack && (notable || record.class != CLASS_ALLOCATE))
+    if (!has_stack && (notable || call->took_driver_memory || call->entry->kind == CALL_NVML_INIT))
         add_stack(&record);
     write_record(RECORD_call, call->start ?: now(), delivery_of(call, notable), &record);
     // The runtime makes such calls itself as it shuts down; only the stack tells them apart.

@@ -13,6 +13,7 @@ enum call_trait {
     INERT = 1 << 4,     // cannot cause an internal launch
     QUEUES = 1 << 5,    // leaves work in its stream
     TEARDOWN = 1 << 6,  // may destroy a context
+    MEMORY = 1 << 7, // allocates, frees or sets a limit; only the first few thousand are recorded
 };
 
 // Each kind with its class in a trace, its traits, and the meaning of its subject argument.
@@ -36,10 +37,13 @@ enum call_trait {
     X(LINK_IMAGE, OTHER, RARE) /* the image */                                 \
     X(LINK, OTHER, RARE)                                                       \
     X(UNLOAD, OTHER, QUIET | INERT)                                            \
-    X(USE_CODE, USE, QUIET)   /* the module or library */                      \
-    X(GET_KERNEL, USE, QUIET) /* the library */                                \
-    X(USE_KERNEL, USE, QUIET) /* the kernel */                                 \
-    X(ALLOCATE, ALLOCATE, 0)  /* the size */                                   \
+    X(USE_CODE, USE, QUIET)               /* the module or library */          \
+    X(GET_KERNEL, USE, QUIET)             /* the library */                    \
+    X(USE_KERNEL, USE, QUIET)             /* the kernel */                     \
+    X(ALLOCATE, ALLOCATE, MEMORY)         /* the size */                       \
+    X(ALLOCATE_MANAGED, ALLOCATE, MEMORY) /* the size */                       \
+    X(FREE, OTHER, MEMORY)                                                     \
+    X(SET_LIMIT, OTHER, MEMORY)                                                \
     X(MEMSET, MEMSET, OPERATION | QUEUES)                                      \
     X(COPY, COPY, OPERATION | QUEUES)                                          \
     X(LAUNCH, LAUNCH, OPERATION | QUEUES | KERNEL)            /* the kernel */ \
@@ -53,7 +57,8 @@ enum call_trait {
     X(DESTROY_STREAM, OTHER, QUIET | INERT)                                    \
     X(SYNC_CONTEXT, WAIT, QUIET | INERT) /* the context */                     \
     X(WAIT, WAIT, QUIET | INERT)                                               \
-    X(STREAM_ALLOCATE, ALLOCATE, QUEUES) /* the size */                        \
+    X(STREAM_ALLOCATE, ALLOCATE, QUEUES | MEMORY) /* the size */               \
+    X(STREAM_FREE, OTHER, QUEUES | MEMORY)                                     \
     X(STREAM_OTHER, OTHER, QUEUES)                                             \
     X(CONTEXT_WAIT, OTHER, QUIET | INERT)                                      \
     X(UNFOLLOWED, OTHER, INERT) /* see unknown_functions.h */                  \

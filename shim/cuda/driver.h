@@ -15,6 +15,9 @@
     X(limit, cuCtxGetLimit, (size_t *, CUlimit))                                                   \
     X(function_attribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction))           \
     X(kernel_attribute, cuKernelGetAttribute, (int *, CUfunction_attribute, CUkernel, CUdevice))   \
+    X(pointer_attributes, cuPointerGetAttributes,                                                  \
+      (unsigned, CUpointer_attribute *, void **, CUdeviceptr))                                     \
+    X(memory_info, cuMemGetInfo_v2, (size_t *, size_t *))                                          \
     X(primary_state, cuDevicePrimaryCtxGetState, (CUdevice, unsigned *, int *))                    \
     X(current_context, cuCtxGetCurrent, (CUcontext *))                                             \
     X(current_device, cuCtxGetDevice, (CUdevice *))                                                \

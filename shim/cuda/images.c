@@ -10,6 +10,7 @@
 #include "shim/base/objects.h"
 #include "shim/cuda/driver.h"
 #include "shim/cuda/kernels.h"
+#include "shim/cuda/operations.h"
 #include "shim/host/loader.h"
 #include "shim/output/trace.h"
 
@@ -79,6 +80,16 @@ static void describe_load(const struct call *call, struct call_record *record)
         record->saved = save_image(subject);
 }
 
+uintptr_t library_of_kernel(const struct call *call)
+{
+    OWN_WORK;
+    CUkernel kernel = (CUkernel)call_subject(call);
+    CUlibrary library = NULL;
+    if (is_library_kernel(kernel))
+        driver.kernel_library(&library, kernel);
+    return (uintptr_t)library;
+}
+
 void describe_code_origin(const struct call *call, struct call_record *record)
 {
     const struct entry_point *entry = call->entry;
@@ -94,11 +105,7 @@ void describe_code_origin(const struct call *call, struct call_record *record)
             strcmp(entry->name, "cuLibraryGetModule") != 0)
             record->symbol = (const char *)call->arguments[entry->subject + 1];
     } else if (call->loaded_module && (entry->kind == CALL_USE_KERNEL || entry->traits & KERNEL)) {
-        OWN_WORK;
-        CUkernel kernel = (CUkernel)call_subject(call);
-        CUlibrary library;
-        if (is_library_kernel(kernel) && driver.kernel_library(&library, kernel) == CUDA_SUCCESS)
-            record->handle = (uintptr_t)library;
+        record->handle = library_of_kernel(call);
     }
 }
 
@@ -107,15 +114,18 @@ void record_module(struct call *call, struct module_description module, const ch
 {
     static _Atomic unsigned count;
     unsigned number = ++count;
-    for (const char *next = zero_fills; next < zero_fills + length; next += strlen(next) + 1) {
-        int64_t bytes;
-        memcpy(&bytes, next, sizeof bytes);
-        next += sizeof bytes;
-        WRITE_RECORD(zero_fill, now(), BATCHED, .module = number, .name = next, .bytes = bytes);
+    each_zero_fill(variable, zero_fills, length)
+    {
+        WRITE_RECORD(zero_fill, now(), BATCHED, .module = number, .name = variable.name,
+                     .bytes = (int64_t)variable.bytes, .managed = variable.managed);
+        if (variable.managed)
+            has_managed_memory = true;
     }
     if (call) {
         call->id = call->id ?: next_call_id();
         call->loaded_module = true;
+        if (length)
+            buffer_append(&call->zero_fills, zero_fills, length);
         call->foreign_ids += module.launches_from_device;
         module.record.call = present((int64_t)call->id);
     }

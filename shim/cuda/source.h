@@ -16,6 +16,9 @@ struct source {
     void (*before_call)(struct call *call);
     void (*after_call)(struct call *call);
 
+    // Around each call that may load a module, recorded or not.
+    void (*before_load)(struct call *call);
+    void (*after_load)(struct call *call);
     // Just after a marker, and before a context or the process ends.
     void (*after_marker)(void);
     void (*before_teardown)(void);

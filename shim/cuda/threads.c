@@ -17,8 +17,7 @@ struct late_totals late_totals(int device)
         totals.calls += thread->late[device].calls;
         totals.opaque_calls += thread->late[device].opaque_calls;
         totals.foreign_ids += thread->late[device].foreign_ids;
-        totals.memsets += thread->late[device].memsets;
-        totals.copies += thread->late[device].copies;
+        totals.without_rule += thread->late[device].without_rule;
     }
     return totals;
 }

@@ -14,7 +14,7 @@ struct thread {
     struct tally_cache *_Atomic tallies;
     unsigned kernel_generation;
     struct {
-        _Atomic uint64_t ids, calls, opaque_calls, foreign_ids, memsets, copies;
+        _Atomic uint64_t ids, calls, opaque_calls, foreign_ids, without_rule;
     } late[MAX_DEVICES];       // after the window
     struct call *_Atomic call; // the recorded call that it is in
     _Atomic uint64_t graph_launches;
@@ -26,7 +26,7 @@ struct thread {
 
 // Sums over all threads, for one device.
 struct late_totals {
-    uint64_t ids, calls, opaque_calls, foreign_ids, memsets, copies;
+    uint64_t ids, calls, opaque_calls, foreign_ids, without_rule;
     bool others_in_driver;
 };
 

@@ -10,13 +10,15 @@
 #include "shim/intercept/slots.h"
 #include "shim/intercept/unknown_functions.h"
 #include "shim/memory/driver_requests.h"
+#include "shim/memory/holders.h"
+#include "shim/memory/uses.h"
 #include "shim/output/coverage.h"
 #include "shim/output/trace.h"
 #include "shim/session/context_life.h"
 #include "shim/session/sources.h"
 #include "shim/session/window.h"
 
-enum { UNKNOWN_IDS = -1, MOST_LATE_GRAPHS = 1000 };
+enum { UNKNOWN_IDS = -1, MOST_LATE_GRAPHS = 1000, MOST_MEMORY_CALLS = 4000 };
 
 // Instantiations after the window, which are recorded so that their ids can be told apart.
 static _Atomic uint64_t late_graphs;
@@ -65,6 +67,25 @@ static inline struct tally *tally_of(struct thread *thread, const struct call *c
     return kernel_tally(thread, handle_is_bad ? NULL : (CUfunction)call_subject(call));
 }
 
+static bool may_load_code(const struct thread *thread, const struct call *call)
+{
+    enum call_class class = call_classes[call->entry->kind];
+    if (call->entry->traits & KERNEL)
+        return !cached_tally(thread, (CUfunction)call_subject(call));
+    return class == CLASS_USE || (!(call->entry->traits & INERT) && call->entry->traits & RARE) ||
+           call->entry->kind == CALL_INSTANTIATE_GRAPH;
+}
+
+static void invoke_watching_modules(struct call *call)
+{
+    const struct source *source = active_source;
+    if (source->before_load)
+        source->before_load(call);
+    call->result = invoke(call->target, call->arguments);
+    if (source->after_load)
+        source->after_load(call);
+}
+
 static void call_driver(struct thread *thread, struct call *call)
 {
     enum call_kind kind = call->entry->kind;
@@ -76,11 +97,20 @@ static void call_driver(struct thread *thread, struct call *call)
 
     set_calling(thread, call->entry);
     self.depth++;
-    call->result = invoke(call->target, call->arguments);
+    if (may_load_code(thread, call))
+        invoke_watching_modules(call);
+    else
+        call->result = invoke(call->target, call->arguments);
     self.depth--;
 
     if (!call->result && atomic_load_explicit(&names_come_from_look_ups, memory_order_relaxed))
         note_look_up(call);
+    if (call->entry->traits & OPERATION)
+        note_gpu_work();
+    else if (call->result == CUDA_ERROR_OUT_OF_MEMORY)
+        note_failed_allocation();
+    else if (call->entry->traits & MEMORY && !call->result)
+        note_memory_call(call);
     if (kind == CALL_UNLOAD)
         kernel_generation++;
     else if (kind == CALL_GET_KERNEL && !call->result)
@@ -89,13 +119,6 @@ static void call_driver(struct thread *thread, struct call *call)
                  ? call->result != CUDA_SUCCESS
                  : kind == CALL_END_CAPTURE && call->captured && !stream_is_capturing(call->stream))
         active_captures--;
-}
-
-// cuMemcpyHtoD, cuMemcpyDtoH and their kin.
-static bool copies_with_host(const struct entry_point *entry)
-{
-    enum { FROM = sizeof "cuMemcpy" - 1, TO = FROM + 3 };
-    return entry->name_length > TO && (entry->name[FROM] == 'H' || entry->name[TO] == 'H');
 }
 
 static void count_late_call(struct thread *thread, struct call *call)
@@ -112,11 +135,8 @@ static void count_late_call(struct thread *thread, struct call *call)
     if (call->entry->traits & INERT || call->device < 0)
         return;
     int ids = ids_taken(call);
-    if (call->entry->kind == CALL_MEMSET && !call->result && !call->captured)
-        add(&thread->late[call->device].memsets, 1);
-    if (call->entry->kind == CALL_COPY && !call->result && !call->captured &&
-        !copies_with_host(call->entry))
-        add(&thread->late[call->device].copies, 1);
+    if (!expect_late(call))
+        add(&thread->late[call->device].without_rule, 1);
     add(&thread->late[call->device].calls, 1);
     add(&thread->late[call->device].foreign_ids, call->foreign_ids);
     if (ids == UNKNOWN_IDS || call->entry->kind == CALL_INSTANTIATE_GRAPH)
@@ -128,11 +148,7 @@ static void count_late_call(struct thread *thread, struct call *call)
 // After the window, only what the driver did for itself is still worth a record.
 static bool is_worth_recording_late(const struct call *call)
 {
-    static _Atomic unsigned used;
-    bool changed_driver_memory = (call->gpu_bytes || call->memory_unread) &&
-                                 call_classes[call->entry->kind] != CLASS_ALLOCATE;
-    return call_failed(call) || call->loaded_module ||
-           (changed_driver_memory && within_budget(&used, 10000, EVIDENCE(MEMORY)));
+    return call_failed(call) || call->loaded_module || call->took_driver_memory;
 }
 
 CUresult finish_late_call(struct thread *thread, struct call *call)
@@ -145,13 +161,6 @@ CUresult finish_late_call(struct thread *thread, struct call *call)
         record_call(call, false);
     }
     return call->result;
-}
-
-static bool may_load_code(const struct thread *thread, const struct call *call)
-{
-    if (call->entry->traits & KERNEL)
-        return !cached_tally(thread, (CUfunction)call_subject(call));
-    return call_classes[call->entry->kind] == CLASS_USE;
 }
 
 // After the window: no shared lock, and a clock only where code may be loaded.
@@ -180,14 +189,17 @@ static void enter_count(struct call *call)
     });
 }
 
-static void leave_count(const struct call *call, bool recorded)
+static void leave_count(struct call *call, bool recorded)
 {
+    if (!call->interval)
+        return;
     int ids = ids_taken(call);
     counter_leave(call->interval,
                   &(struct counted_call){
                       .suspect.kernel = call->function ? call->function->name : NULL,
                       .ids = ids > 0,
                       .foreign_ids = call->foreign_ids,
+                      .expected = expect_in_window(call),
                       .may_cause = recorded,
                       .opaque = ids == UNKNOWN_IDS,
                       .awaits_id = ids > 0 && !call->result && call->correlation,
@@ -196,11 +208,15 @@ static void leave_count(const struct call *call, bool recorded)
 
 static bool is_worth_recording(const struct call *call)
 {
+    static _Atomic unsigned memory_calls;
+    unsigned traits = call->entry->traits;
+    if (call_failed(call) || call->loaded_module || call->named_launch || call->took_driver_memory)
+        return true;
+    if (traits & MEMORY)
+        return memory_calls < MOST_MEMORY_CALLS && ++memory_calls;
     // Without a source nothing shows whether using a kernel loaded its module.
-    bool may_have_loaded = call->loaded_module || call->named_launch || call->gpu_bytes ||
-                           (!(call->entry->traits & INERT) && !source_sees_modules);
-    return !(call->entry->traits & QUIET) || call_failed(call) || may_have_loaded ||
-           call->end - call->start > SLOW_CALL;
+    bool may_have_loaded = !(traits & INERT) && !source_sees_modules;
+    return !(traits & QUIET) || may_have_loaded || call->end - call->start > SLOW_CALL;
 }
 
 // In the window, and for rare calls after it. `errno` goes to the driver and back through `error`.

@@ -8,6 +8,7 @@
 #include "shim/cuda/kernels.h"
 #include "shim/intercept/dispatch.h"
 #include "shim/intercept/slots.h"
+#include "shim/memory/holders.h"
 
 // Each stub sets this and jumps to shim_arrive, which so gets the program's own arguments.
 THREAD_LOCAL unsigned entered_slot;
@@ -47,6 +48,7 @@ int shim_arrive(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint
                                                        .caller = __builtin_return_address(0),
                                                        .result = result,
                                                        .device = device});
+    note_gpu_work();
     add(&tally->counts[LAUNCHED], 1);
     add(&thread->late[device].calls, 1);
     add(&thread->late[device].ids, 1);

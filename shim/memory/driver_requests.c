@@ -7,12 +7,20 @@
 #include <sys/ioctl.h>
 
 #include "shim/base/objects.h"
+#include "shim/memory/holders.h"
+#include "shim/memory/uses.h"
 #include "shim/output/coverage.h"
 #include "shim/output/trace.h"
 
-enum { MAGIC = 'F', RM_FREE = 0x29, RM_ALLOC = 0x2B, RM_VID_HEAP_CONTROL = 0x4A };
-enum { CLASS_SYSTEM_MEMORY = 0x3E, CLASS_VIDEO_MEMORY = 0x40 };
-enum { MAX_ROWS = 96, MAX_SIZES = 256, KNOWN_ALLOCATIONS = 1024 };
+enum {
+    MAGIC = 'F',
+    RM_ALLOC_MEMORY = 0x27,
+    RM_FREE = 0x29,
+    RM_ALLOC = 0x2B,
+    RM_VID_HEAP_CONTROL = 0x4A
+};
+enum { CLASS_SYSTEM_MEMORY = 0x3E, CLASS_VIDEO_MEMORY = 0x40, CLASS_PROGRAMS_MEMORY = 0x71 };
+enum { MAX_ROWS = 96 };
 
 // NVOS21_PARAMETERS, which NVOS64_PARAMETERS and, up to `object`, NVOS00_PARAMETERS begin like.
 struct allocation {
@@ -25,22 +33,24 @@ struct allocation {
 };
 enum { SHORT_FORM = 32, SHORT_STATUS = 1, LONG_FORM = 48, LONG_STATUS = 4, FREE_FORM = 16 };
 
+// NVOS02_PARAMETERS and a descriptor. It pins the program's own pages.
+struct pinning {
+    uint32_t root, parent, object, class;
+    uint64_t unused[2], limit;
+    uint32_t status, padding, fd;
+};
+
 struct itemised {
     struct itemised *next;
-    unsigned row_count, size_count;
+    unsigned row_count;
     struct row {
         uint32_t request, class;
         uint64_t count, nanoseconds;
     } rows[MAX_ROWS];
-    uint64_t sizes[MAX_SIZES];
 };
 
 DEFINE_LOCK(tables_lock, RANK_REQUESTS);
 static struct itemised *spare;
-static struct {
-    uint32_t object;
-    uint64_t size;
-} allocations[KNOWN_ALLOCATIONS];
 
 void itemise_requests(struct call *call)
 {
@@ -48,7 +58,7 @@ void itemise_requests(struct call *call)
     call->itemised = spare ?: allocate(sizeof *call->itemised);
     spare = spare ? spare->next : NULL;
     if (call->itemised)
-        call->itemised->row_count = call->itemised->size_count = 0;
+        call->itemised->row_count = 0;
 }
 
 static void add_time(struct itemised *itemised, uint32_t request, uint32_t class,
@@ -69,59 +79,75 @@ static void add_time(struct itemised *itemised, uint32_t request, uint32_t class
     itemised->rows[i].nanoseconds += nanoseconds;
 }
 
-static void note_memory(struct call *call, const struct allocation *allocation)
+static uint64_t key_of(uint32_t client, uint32_t object)
 {
-    // The module sets `limit` from the size, so a layout that has changed shows here.
-    uint64_t size = allocation->parameters->size;
-    if (!size || allocation->parameters->limit >= size ||
-        allocation->parameters->limit < size - (size < 2 << 20 ? size : 2 << 20)) {
-        call->memory_unread = true;
-    } else if (allocation->class == CLASS_SYSTEM_MEMORY) {
-        call->host_bytes += (int64_t)size;
-    } else {
-        HOLD(&tables_lock);
-        call->gpu_bytes += (int64_t)size;
-        allocations[allocation->object % KNOWN_ALLOCATIONS].object = allocation->object;
-        allocations[allocation->object % KNOWN_ALLOCATIONS].size = size;
-        if (call->itemised && call->itemised->size_count < MAX_SIZES)
-            call->itemised->sizes[call->itemised->size_count++] = size;
-    }
+    return (uint64_t)client << 32 | object;
 }
 
-static void note_free(struct call *call, uint32_t object)
+static void note_unreadable(void)
 {
-    HOLD(&tables_lock);
-    __typeof__(&*allocations) known = &allocations[object % KNOWN_ALLOCATIONS];
-    if (known->object != object || !known->size)
+    end_coverage(EVIDENCE(MEMORY), BECAUSE(UNREADABLE_REQUEST));
+}
+
+static void read_allocation(const struct allocation *allocation, unsigned form)
+{
+    enum { LARGEST_ROUNDING = 2 << 20 };
+    bool is_on_gpu = allocation->class == CLASS_VIDEO_MEMORY;
+    if ((!is_on_gpu && allocation->class != CLASS_SYSTEM_MEMORY) || !allocation->parameters ||
+        allocation->rest[form == SHORT_FORM ? SHORT_STATUS : LONG_STATUS])
         return;
-    call->gpu_bytes -= (int64_t)known->size;
-    for (unsigned i = call->itemised ? call->itemised->size_count : 0; i--;) {
-        if (call->itemised->sizes[i] == known->size) {
-            call->itemised->sizes[i] = call->itemised->sizes[--call->itemised->size_count];
-            break;
-        }
-    }
-    known->size = 0;
+    // The module sets `limit` from the size, so a layout that has changed shows here.
+    uint64_t size = allocation->parameters->size, limit = allocation->parameters->limit;
+    if (limit >= size || size - limit > LARGEST_ROUNDING)
+        note_unreadable();
+    else
+        note_driver_allocation(key_of(allocation->root, allocation->object),
+                               key_of(allocation->root, allocation->parent),
+                               is_on_gpu ? MEMORY_GPU : MEMORY_PINNED, size);
+}
+
+static void read_pinning(const struct pinning *pinning)
+{
+    if (pinning->status ||
+        (pinning->class != CLASS_PROGRAMS_MEMORY && pinning->class != CLASS_SYSTEM_MEMORY &&
+         pinning->class != CLASS_VIDEO_MEMORY))
+        return;
+    note_driver_allocation(
+        key_of(pinning->root, pinning->object), key_of(pinning->root, pinning->parent),
+        pinning->class == CLASS_VIDEO_MEMORY ? MEMORY_GPU : MEMORY_PINNED, pinning->limit + 1);
+}
+
+static void read_free(const struct allocation *freed)
+{
+    if (freed->class) // here that is the status
+        return;
+    if (freed->object == freed->root)
+        note_client_freed(freed->root);
+    else
+        note_driver_free(key_of(freed->root, freed->object));
 }
 
 // Returns the class that was allocated, or 0.
-static uint32_t read_request(struct call *call, unsigned long request,
-                             const struct allocation *allocation)
+static uint32_t read_request(unsigned long request, const void *argument)
 {
     unsigned number = _IOC_NR(request), size = _IOC_SIZE(request);
+    if (number == RM_ALLOC && (size == SHORT_FORM || size == LONG_FORM)) {
+        read_allocation(argument, size);
+        return ((const struct allocation *)argument)->class;
+    }
     if (number == RM_FREE && size == FREE_FORM)
-        note_free(call, allocation->object);
-    if (number == RM_VID_HEAP_CONTROL ||
-        (number == RM_ALLOC && size != SHORT_FORM && size != LONG_FORM))
-        call->memory_unread = true;
-    if (number != RM_ALLOC || (size != SHORT_FORM && size != LONG_FORM))
-        return 0;
-    bool is_memory =
-        allocation->class == CLASS_VIDEO_MEMORY || allocation->class == CLASS_SYSTEM_MEMORY;
-    if (is_memory && allocation->parameters &&
-        !allocation->rest[size == SHORT_FORM ? SHORT_STATUS : LONG_STATUS])
-        note_memory(call, allocation);
-    return allocation->class;
+        read_free(argument);
+    else if (number == RM_ALLOC_MEMORY && size == sizeof(struct pinning))
+        read_pinning(argument);
+    else if (number == RM_ALLOC || number == RM_FREE || number == RM_ALLOC_MEMORY ||
+             number == RM_VID_HEAP_CONTROL)
+        note_unreadable();
+    return 0;
+}
+
+static bool is_to_resource_manager(unsigned long request)
+{
+    return _IOC_TYPE(request) == MAGIC && _IOC_DIR(request) == (_IOC_READ | _IOC_WRITE);
 }
 
 EXPORT int ioctl(int fd, unsigned long request, ...)
@@ -130,19 +156,19 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    struct call *call = self.own ? NULL : self.call;
-    if (!call)
-        return NEXT(ioctl)(fd, request, argument);
 
-    uint64_t start = now();
+    struct itemised *itemised = self.call && !self.own ? self.call->itemised : NULL;
+    if ((!itemised && !is_to_resource_manager(request)) || shim_is_off)
+        return NEXT(ioctl)(fd, request, argument);
+    uint64_t start = itemised ? now() : 0;
     int result = NEXT(ioctl)(fd, request, argument);
     KEEP_ERRNO;
-    uint64_t nanoseconds = now() - start;
-    bool to_resource_manager = _IOC_TYPE(request) == MAGIC;
-    uint32_t class =
-        to_resource_manager && result == 0 && argument ? read_request(call, request, argument) : 0;
-    if (call->itemised)
-        add_time(call->itemised, to_resource_manager ? request & 0xFFFF : request, class,
+    uint64_t nanoseconds = itemised ? now() - start : 0;
+    uint32_t class = is_to_resource_manager(request) && result == 0 && argument
+                         ? read_request(request, argument)
+                         : 0;
+    if (itemised)
+        add_time(itemised, is_to_resource_manager(request) ? request & 0xFFFF : request, class,
                  nanoseconds);
     return result;
 }
@@ -192,9 +218,6 @@ void record_requests(struct call *call)
         WRITE_RECORD(requests, call->end, BATCHED, .call = (int64_t)call->id,
                      .request = row->request, .class = row->class, .count = (int64_t)row->count,
                      .ns = (int64_t)row->nanoseconds);
-    for (unsigned i = 0; i < itemised->size_count; i++)
-        WRITE_RECORD(allocation, call->end, BATCHED, .call = (int64_t)call->id,
-                     .device = present(call->device), .bytes = (int64_t)itemised->sizes[i]);
     trace_flush();
 
     HOLD(&tables_lock);

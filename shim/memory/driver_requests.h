@@ -1,4 +1,4 @@
-// What the driver asks of its kernel module inside a call: time by request, and memory.
+// What the driver asks of its kernel module: memory, and inside some calls the time by request.
 #pragma once
 
 #include "shim/cuda/call.h"

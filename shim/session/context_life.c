@@ -8,6 +8,8 @@
 #include "shim/cuda/driver.h"
 #include "shim/cuda/kernels.h"
 #include "shim/cuda/source.h"
+#include "shim/memory/holders.h"
+#include "shim/memory/uses.h"
 #include "shim/output/coverage.h"
 #include "shim/output/trace.h"
 #include "shim/session/window.h"
@@ -34,6 +36,13 @@ static int64_t device_attribute(int device, CUdevice_attribute attribute)
     return driver.device_attribute(&value, attribute, device) == CUDA_SUCCESS ? value : 0;
 }
 
+static int64_t resident_threads(int device)
+{
+    OWN_WORK;
+    return device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
+           device_attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+}
+
 static void record_context(const struct call *call, CUcontext handle)
 {
     int device = call->device;
@@ -54,12 +63,10 @@ static void record_context(const struct call *call, CUcontext handle)
         int64_t architecture =
             device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
             device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-        int64_t threads =
-            device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
-            device_attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+
         record.architecture = present(architecture ?: UNKNOWN);
         record.stack_limit = present((int64_t)stack_limit ?: UNKNOWN);
-        record.resident_threads = present(threads ?: UNKNOWN);
+        record.resident_threads = present(resident_threads(device) ?: UNKNOWN);
     }
     write_record(RECORD_context, call->end, AT_ONCE, &record);
     log_line("context on GPU %d (%s) in %.1f ms, by %s", device, name,
@@ -139,7 +146,8 @@ static void finish_teardown(const struct call *call)
     context->handle = NULL;
     if (maintaining)
         end_maintenance();
-    live_contexts--;
+    if (!--live_contexts)
+        note_free(MANAGED_PARENT);
     kernel_generation++;
 }
 
@@ -168,6 +176,7 @@ bool contexts_before(struct call *call)
     // A green context retains the primary one unseen, and may be running kernels in it.
     call->joined_context =
         call->entry->kind == CALL_RETAIN_PRIMARY && primary_is_active(call->device);
+    note_new_context(call->device, driver_has_started ? resident_threads(call->device) : 0);
     if (window_is_open())
         window_read_if_idle();
     return true;

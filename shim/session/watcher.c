@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "shim/cuda/kernels.h"
+#include "shim/memory/holders.h"
+#include "shim/memory/uses.h"
 #include "shim/output/trace.h"
 #include "shim/session/window.h"
 
@@ -28,6 +30,8 @@ static void keep_trace_current(void)
     if (now() - counted > now() / 60) {
         counted = now();
         record_launch_counts();
+        record_holders();
+        record_resident_memory();
     }
     trace_flush();
     uint64_t quiet_for = now() - trace_last_write();

@@ -155,3 +155,18 @@ bool python_walk_next(struct python_walk *walk, python_visitor *visit, void *dat
     walk->frame = 0;
     return false;
 }
+
+uint64_t hash_python_lines(void)
+{
+    struct python_walk walk;
+    uint64_t hash = 0;
+    for (python_walk_begin(&walk); walk.frame && walk.count++ < MAX_FRAMES;
+         walk.frame = word_at(&walk, walk.frame, walk.layout->previous)) {
+        uintptr_t instruction = word_at(&walk, walk.frame, walk.layout->instruction);
+        const uint64_t step[] = {hash, word_at(&walk, walk.frame, walk.layout->code),
+                                 walk.layout->bytecode == ABSENT ? (uint32_t)instruction
+                                                                 : instruction};
+        hash = hash_bytes(step, sizeof step);
+    }
+    return hash | 1;
+}

@@ -19,3 +19,6 @@ void python_walk_begin(struct python_walk *walk);
 // Visits the frames that one native call of the evaluator is running. False if none are left.
 typedef void python_visitor(const char *file, int line, const char *function, void *data);
 bool python_walk_next(struct python_walk *walk, python_visitor *visit, void *data);
+
+// The same whenever the thread's frames are at the same instructions. Never 0.
+uint64_t hash_python_lines(void);

@@ -18,6 +18,7 @@ struct found_frame {
 };
 
 struct walk {
+    struct capture *capture;
     struct buffer frames, texts;
     struct python_walk python;
     struct object loader;
@@ -36,16 +37,18 @@ static void add_python_frame(const char *file, int line, const char *function, v
     buffer_append_text(&walk->texts, function);
 }
 
-static bool add_frame(uintptr_t address, void *data)
+static bool add_frame(uintptr_t address, struct return_slot slot, void *data)
 {
     struct walk *walk = data;
+    if (slot.address)
+        buffer_append(&walk->capture->slots, &slot, sizeof slot);
     walk->in_loader |= address >= walk->loader.start && address < walk->loader.end;
     walk->in_exit |= address - 1 - walk->exit_start < walk->exit_size;
     if (address - walk->python.evaluator_start < walk->python.evaluator_size && walk->python.frame)
         python_walk_next(&walk->python, add_python_frame, walk);
     else if (!is_in_shim((const void *)address))
         buffer_append(&walk->frames, &(struct found_frame){address}, sizeof(struct found_frame));
-    return ++walk->native_frames < MAX_FRAMES;
+    return ++walk->native_frames < (walk->capture->most_frames ?: MAX_FRAMES);
 }
 
 static int64_t intern_frames(const struct walk *walk)
@@ -64,13 +67,15 @@ static int64_t intern_frames(const struct walk *walk)
     return id;
 }
 
-struct stack capture_stack(void)
+struct stack capture_stack_as(struct capture *capture)
 {
-    struct walk walk = {0};
+    struct walk walk = {capture};
     if (!object_at((const void *)getauxval(AT_BASE), &walk.loader))
         walk.loader.end = 0;
     walk.exit_start = (uintptr_t)next_definition("exit", &walk.exit_size);
-    python_walk_begin(&walk.python);
+    if (!capture->without_python)
+        python_walk_begin(&walk.python);
+    capture->found_python = walk.python.frame;
     unwind_stack(add_frame, &walk);
     // The unwinder may stop short of them.
     while (python_walk_next(&walk.python, add_python_frame, &walk))
@@ -83,5 +88,13 @@ struct stack capture_stack(void)
         stack.stage = STAGE_CONSTRUCTOR;
     buffer_free(&walk.frames);
     buffer_free(&walk.texts);
+    return stack;
+}
+
+struct stack capture_stack(void)
+{
+    struct capture capture = {0};
+    struct stack stack = capture_stack_as(&capture);
+    buffer_free(&capture.slots);
     return stack;
 }

@@ -7,10 +7,11 @@
 enum { LARGEST_FRAME = 8 << 20 };
 
 struct unwinding {
-    bool (*visit)(uintptr_t address, void *data);
+    frame_visitor *visit;
     void *data;
     uintptr_t registers[REGISTER_COUNT + 1], address;
-    bool interrupted; // `address` is the next instruction to run, and follows no call
+    bool interrupted;        // `address` is the next instruction to run, and follows no call
+    struct return_slot slot; // that `address` came from
     struct object object;
     struct page_cache pages;
 };
@@ -70,9 +71,14 @@ static bool follows_a_call(struct unwinding *unwinding)
 
 #endif
 
+static uintptr_t sum_of(const struct unwinding *unwinding, struct register_rule rule)
+{
+    return unwinding->registers[rule.base % (REGISTER_COUNT + 1)] + rule.offset;
+}
+
 static bool evaluate(struct unwinding *unwinding, struct register_rule rule, uintptr_t *value)
 {
-    uintptr_t sum = unwinding->registers[rule.base % (REGISTER_COUNT + 1)] + rule.offset;
+    uintptr_t sum = sum_of(unwinding, rule);
     if (rule.kind == SUM)
         *value = sum;
     if (rule.kind != IN_MEMORY)
@@ -96,6 +102,9 @@ static bool step_to_caller(struct unwinding *unwinding, const struct frame_rules
         if (!evaluate(unwinding, rules->registers[number], &caller[number]) &&
             number == RETURN_ADDRESS)
             return false;
+    struct register_rule link = rules->registers[RETURN_ADDRESS];
+    unwinding->slot = (struct return_slot){link.kind == IN_MEMORY ? sum_of(unwinding, link) : 0,
+                                           caller[RETURN_ADDRESS]};
     memcpy(registers, caller, sizeof caller);
     unwinding->address = without_signature(registers[RETURN_ADDRESS]);
     unwinding->interrupted = rules->is_signal_frame;
@@ -125,14 +134,13 @@ static bool walk(const struct object *first, void *data)
         bool is_signal_frame = has_rules && rules.is_signal_frame;
         if (!is_signal_frame && !unwinding->interrupted && !follows_a_call(unwinding))
             return true;
-        if (!unwinding->visit(unwinding->address, unwinding->data) || !has_rules ||
+        if (!unwinding->visit(unwinding->address, unwinding->slot, unwinding->data) || !has_rules ||
             !step_to_caller(unwinding, &rules))
             return true;
     }
 }
 
-__attribute__((noinline)) void unwind_stack(bool (*visit)(uintptr_t address, void *data),
-                                            void *data)
+__attribute__((noinline)) void unwind_stack(frame_visitor *visit, void *data)
 {
     struct unwinding unwinding = {visit, data, .interrupted = true};
     SAVE_REGISTERS(unwinding.registers, unwinding.address);

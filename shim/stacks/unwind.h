@@ -4,6 +4,12 @@
 
 #include "shim/base/base.h"
 
+// Where a return address was kept on the stack, or 0, and what stood there.
+struct return_slot {
+    uintptr_t address, content;
+};
+
 // `visit` gets each return address, the innermost first, and returns false to stop. It runs under
 // the loader's lock.
-void unwind_stack(bool (*visit)(uintptr_t address, void *data), void *data);
+typedef bool frame_visitor(uintptr_t address, struct return_slot slot, void *data);
+void unwind_stack(frame_visitor *visit, void *data);

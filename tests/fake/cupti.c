@@ -16,7 +16,7 @@ enum { KERNEL_RECORDS = 1 }; // in cupti_is_on, where each callback domain has i
 static CUpti_CallbackFunc _Atomic subscriber;
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc complete_buffer;
-static _Atomic bool kernels_may_print, jit_is_on;
+static _Atomic bool kernels_may_print, jit_is_on, reports_modules;
 static _Atomic uint32_t last_correlation;
 static __thread uint32_t correlation;
 static pthread_mutex_t buffer_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -66,7 +66,7 @@ static void loaded(const void *cubin, size_t size)
     if (memmem(cubin, size, "vprintf", strlen("vprintf")))
         kernels_may_print = true;
     CUpti_ModuleResourceData module = {.cubinSize = size, .pCubin = cubin};
-    if (callback)
+    if (callback && reports_modules)
         callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
                  &(CUpti_ResourceData){.resourceDescriptor = &module});
 }
@@ -212,6 +212,15 @@ CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    (void)handle;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
+        reports_modules = enable;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
     fake_truth.flushes_that_waited += kernels_may_print && fake_truth.busy && buffer_used;
@@ -261,8 +270,6 @@ DOES_NOTHING(cuptiGetResultString, CUPTI_ERROR_INVALID_PARAMETER, CUptiResult a 
              const char **b UNUSED)
 DOES_NOTHING(cuptiGetCallbackName, CUPTI_ERROR_INVALID_PARAMETER, CUpti_CallbackDomain a UNUSED,
              uint32_t b UNUSED, const char **c UNUSED)
-DOES_NOTHING(cuptiEnableCallback, CUPTI_SUCCESS, uint32_t a UNUSED, CUpti_SubscriberHandle b UNUSED,
-             CUpti_CallbackDomain c UNUSED, CUpti_CallbackId d UNUSED)
 DOES_NOTHING(cuptiActivityGetAttribute, CUPTI_SUCCESS, CUpti_ActivityAttribute a UNUSED,
              size_t *b UNUSED, void *c UNUSED)
 DOES_NOTHING(cuptiActivitySetAttribute, CUPTI_SUCCESS, CUpti_ActivityAttribute a UNUSED,

@@ -92,7 +92,7 @@ static void launched(const char *kernel, uint64_t grid_id, int device, bool inte
                                             .gridId = grid_id,
                                             .module = internal ? SYSTEM_MODULE : PROGRAM_MODULE,
                                             .functionEntry = CODE_BASE + section_of(kernel),
-                                            .gridDim = {1, 1, 1},
+                                            .gridDim = {fake_grid_blocks ?: 1, 1, 1},
                                             .blockDim = {512, 1, 1},
                                             .type = internal ? CUDBG_KNL_TYPE_SYSTEM
                                                              : CUDBG_KNL_TYPE_APPLICATION}},

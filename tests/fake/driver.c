@@ -13,17 +13,20 @@
 #include "common/cubin.h"
 #include "common/text.h"
 #include "tests/fake/kernel_module.h"
+#include "tests/fake/memory.h"
 
 #undef cuGetProcAddress
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
 
 // NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
 
-enum { MAX_GPUS = 8, WRAPPER_MAGIC = 0x466243B1 };
+enum { MAX_GPUS = 8 };
 
 struct CUctx_st {
     _Atomic int device, references;
     _Atomic bool active;
+    _Atomic uint32_t stacks, rest; // its memory
+    _Atomic size_t heap_limit;
 };
 
 struct CUstream_st {
@@ -34,17 +37,19 @@ struct CUstream_st {
 struct CUmod_st {
     const void *image;
     _Atomic bool loaded;
+    uint32_t memory;
 };
 
 struct CUfunc_st {
     CUmodule module;
     const char *name;
     bool is_marker, spins, faults, is_slow;
-    _Atomic bool needs_more_stack;
+    _Atomic bool needs_more_stack, needs_heap;
 };
 
 const struct fake_observer *_Atomic fake_observer;
 struct fake_truth fake_truth;
+__thread unsigned fake_grid_blocks;
 
 static struct CUctx_st primaries[MAX_GPUS];
 static struct CUstream_st default_stream;
@@ -62,7 +67,7 @@ int fake_setting(const char *name, int otherwise)
     return value ? (int)strtol(value, NULL, 10) : otherwise;
 }
 
-static void enter(const char *function)
+void fake_enter(const char *function)
 {
     const struct fake_observer *observer = fake_observer;
     if (observer)
@@ -80,25 +85,6 @@ static uint64_t take_id(int device, const char *kernel, bool internal)
     if (observer && kernel)
         observer->launched(kernel, id, device, internal);
     return id;
-}
-
-static uint32_t allocate_memory(uint32_t class, uint64_t mebibytes)
-{
-    static _Atomic uint32_t last_object;
-    struct allocate_request request = {.object = ++last_object,
-                                       .class = class,
-                                       .memory = &(struct memory_request){.size = mebibytes << 20}};
-    int error = errno;
-    ioctl(CONTROL_DEVICE, RM_ALLOC, &request);
-    errno = error;
-    return request.object;
-}
-
-static void free_memory(uint32_t object)
-{
-    int error = errno;
-    ioctl(CONTROL_DEVICE, RM_FREE, &(struct free_request){.object = object});
-    errno = error;
 }
 
 static CUstream stream_or_default(CUstream stream)
@@ -124,6 +110,7 @@ static void shut_driver_down(void)
     COUNT(markers), COUNT(markers_on_busy_gpu), COUNT(broken_captures), COUNT(finalized),
         COUNT(exits_missed);
     COUNT(application), COUNT(modules), COUNT(compiled), COUNT(contexts);
+    COUNT(gpu_mib), COUNT(gpu_peak_mib);
     COUNT(flushes_that_waited), COUNT(cupti_is_on), COUNT(kernels_while_debugged);
     fprintf(file, "\"internal\": %d}\n", fake_truth.internal);
     fclose(file);
@@ -132,7 +119,7 @@ static void shut_driver_down(void)
 CUresult cuInit(unsigned flags)
 {
     (void)flags;
-    enter(__func__);
+    fake_enter(__func__);
     if (initialised_by)
         return initialised_by == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
     const char *device_file = getenv("FAKE_OPEN");
@@ -212,10 +199,11 @@ static CUresult activate(CUcontext context, CUdevice device)
         context->device = device;
         context->active = true;
         fake_truth.contexts++;
-        allocate_memory(VIDEO_MEMORY, 192);
-        allocate_memory(VIDEO_MEMORY, 64);
+        context->heap_limit = 8 << 20;
+        context->rest = allocate_memory(VIDEO_MEMORY, 64);
         allocate_memory(SYSTEM_MEMORY, 4);
         free_memory(allocate_memory(VIDEO_MEMORY, 8));
+        context->stacks = allocate_memory(VIDEO_MEMORY, 192);
         usleep(1000 * fake_setting("FAKE_CONTEXT_MS", 0));
         for (int i = fake_setting("FAKE_CONTEXT_LAUNCHES", 0); i > 0; i--)
             take_id(device, "memset32", true);
@@ -225,9 +213,31 @@ static CUresult activate(CUcontext context, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+static void deactivate(CUcontext context)
+{
+    context->active = false;
+    free_memory(atomic_exchange(&context->stacks, 0));
+    free_memory(atomic_exchange(&context->rest, 0));
+}
+
+static void resize_stacks(CUcontext context, uint64_t mebibytes)
+{
+    free_memory(context->stacks);
+    context->stacks = allocate_memory(VIDEO_MEMORY, mebibytes);
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value)
+{
+    if (limit == CU_LIMIT_STACK_SIZE)
+        resize_stacks(stack[depth], (value + 512) / 8);
+    else if (limit == CU_LIMIT_MALLOC_HEAP_SIZE)
+        stack[depth]->heap_limit = value;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
-    enter(__func__);
+    fake_enter(__func__);
     if (device < 0 || device >= fake_setting("FAKE_GPUS", 1))
         return CUDA_ERROR_INVALID_DEVICE;
     return activate(*context = &primaries[device], device);
@@ -235,14 +245,16 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
-    if (--primaries[device].references <= 0)
-        primaries[device].active = fake_truth.busy = false;
+    if (--primaries[device].references <= 0) {
+        deactivate(&primaries[device]);
+        fake_truth.busy = false;
+    }
     return shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 {
-    primaries[device].active = false;
+    deactivate(&primaries[device]);
     return CUDA_SUCCESS;
 }
 
@@ -268,7 +280,7 @@ CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsig
 
 CUresult cuCtxDestroy_v2(CUcontext context)
 {
-    context->active = false;
+    deactivate(context);
     return CUDA_SUCCESS;
 }
 
@@ -300,7 +312,7 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context)
 
 CUresult cuCtxSynchronize(void)
 {
-    enter(__func__);
+    fake_enter(__func__);
     while (fake_truth.busy)
         usleep(1000);
     return fake_truth.faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
@@ -428,13 +440,6 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemHostAlloc(void **memory, size_t size, unsigned flags)
-{
-    (void)flags;
-    *memory = calloc(1, size);
-    return CUDA_SUCCESS;
-}
-
 CUresult cuMemHostRegister_v2(void *memory, size_t size, unsigned flags)
 {
     (void)memory, (void)size, (void)flags;
@@ -449,27 +454,27 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *memory, unsign
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t size)
-{
-    enter(__func__);
-    if (size >> 40)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    *memory = allocate_memory(VIDEO_MEMORY, (size + (2 << 20) - 1) / (2 << 20) * 2);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
-{
-    *free_bytes = *total = 1 << 30;
-    return CUDA_SUCCESS;
-}
-
 CUresult cuMemsetD8Async(CUdeviceptr memory, unsigned char value, size_t size, CUstream stream)
 {
-    (void)memory, (void)value, (void)size;
-    enter(__func__);
-    if (!stream_or_default(stream)->capturing)
-        take_id(context_of(stream)->device, "memset8", true);
+    (void)value;
+    fake_enter(__func__);
+    if (stream_or_default(stream)->capturing || (size <= 4096 && memory < FIRST_MANAGED_ADDRESS))
+        return CUDA_SUCCESS;
+    fake_grid_blocks = size / 8192;
+    for (int i = fake_setting("FAKE_MEMSET_LAUNCHES", 1); i > 0; i--)
+        take_id(context_of(stream)->device, (memory | size) % 4 ? "memset8" : "memset32", true);
+    fake_grid_blocks = 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    fake_enter(__func__);
+    if (size >= 1 << 20)
+        take_id(context_of(stream)->device, "memcpy128", true);
+    if (size < 1 << 20 || size % 4096)
+        take_id(context_of(stream)->device,
+                (to | from | size) % 4 ? "memcpy_post" : "memcpy32_post", true);
     return CUDA_SUCCESS;
 }
 
@@ -484,7 +489,7 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t size, CUs
 static unsigned char *unpack(const void *image, size_t *size)
 {
     const Elf64_Ehdr *header = image;
-    if (*(const uint32_t *)image == WRAPPER_MAGIC)
+    if (memcmp(image, WRAPPER_MAGIC, strlen(WRAPPER_MAGIC)) == 0)
         image = ((const void *const *)image)[1];
     struct fatbin fatbin = {0};
     struct fatbin_entry entry, chosen = {0};
@@ -507,7 +512,7 @@ static void load_once(CUmodule module)
     size_t size;
     unsigned char *content = module->loaded ? NULL : unpack(module->image, &size);
     if (content && cubin_open(&cubin, content, size)) {
-        allocate_memory(VIDEO_MEMORY, 2);
+        module->memory = allocate_memory(VIDEO_MEMORY, fake_setting("FAKE_MODULE_MIB", 2));
         fake_truth.modules += !memmem(content, size, MARKER_KERNEL, strlen(MARKER_KERNEL));
         if (observer)
             observer->loaded(content, size);
@@ -526,7 +531,7 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *
                            unsigned c, CUlibraryOption *d, void **e, unsigned f)
 {
     (void)a, (void)b, (void)c, (void)d, (void)e, (void)f;
-    enter(__func__);
+    fake_enter(__func__);
     CUmodule module = calloc(1, sizeof *module);
     module->image = image;
     *library = (CUlibrary)module;
@@ -535,7 +540,7 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    enter(__func__);
+    fake_enter(__func__);
     Dl_info holder;
     if (getenv("FAKE_NO_MARKER_IMAGE") && dladdr(image, &holder) &&
         strstr(holder.dli_fname, "ctxtrace.so"))
@@ -543,6 +548,12 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     *module = calloc(1, sizeof **module);
     (*module)->image = image;
     load_once(*module);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    free_memory(module->memory);
     return CUDA_SUCCESS;
 }
 
@@ -578,7 +589,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
                                     same_text(name, "spin"),
                                     same_text(name, "fault"),
                                     same_text(name, "slow"),
-                                    same_text(name, "deep")};
+                                    same_text(name, "deep"),
+                                    same_text(name, "heap")};
     return CUDA_SUCCESS;
 }
 
@@ -612,7 +624,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
-    enter(__func__);
+    fake_enter(__func__);
     if (!function)
         return CUDA_ERROR_INVALID_HANDLE;
     if (!function->module->loaded)
@@ -620,7 +632,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     if (stream_or_default(stream)->capturing)
         return CUDA_SUCCESS;
     if (function->needs_more_stack && atomic_exchange(&function->needs_more_stack, false))
-        allocate_memory(VIDEO_MEMORY, 1024);
+        resize_stacks(context_of(stream), 192 + 1024);
+    if (function->needs_heap && atomic_exchange(&function->needs_heap, false))
+        allocate_memory(VIDEO_MEMORY, (context_of(stream)->heap_limit >> 20) + 2);
     // Every argument is looked at, so that one lost on the way through the shim shows.
     bool refused = !grid_x || !grid_y || !grid_z || block_x * block_y * block_z > 1024 || shared ||
                    extra || !arguments;
@@ -701,6 +715,14 @@ CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuu
         ROW(cuGraphLaunch),
         ROW(cuMemAlloc_v2),
         ROW(cuMemGetInfo_v2),
+        ROW(cuMemFree_v2),
+        ROW(cuMemAllocManaged),
+        ROW(cuMemCreate),
+        ROW(cuMemRelease),
+        ROW(cuMemHostAlloc),
+        ROW(cuCtxSetLimit),
+        ROW(cuModuleUnload),
+        ROW(cuMemcpyDtoDAsync_v2),
         ROW(cuMemsetD8Async),
         ROW(cuMemcpyHtoDAsync_v2),
         ROW(cuLibraryLoadData),

@@ -4,6 +4,10 @@
 //   FAKE_GPUS, FAKE_VERSION, FAKE_INIT_RESULT, FAKE_VERSION_RESULT
 //   FAKE_CONTEXT_LAUNCHES   internal launches in each context's creation
 //   FAKE_CONTEXT_MS         how long that takes
+//   FAKE_GPU_MIB            the GPU's memory
+//   FAKE_OTHERS_MIB         how much of it other processes hold
+//   FAKE_MEMSET_LAUNCHES    how many a large memset takes, in a driver with other rules
+//   FAKE_MODULE_MIB         what a module takes
 //   FAKE_OPEN               a device file that cuInit opens
 //   FAKE_HANG               a function that never returns
 //   FAKE_NO_MARKER_IMAGE    loading the marker fails
@@ -20,7 +24,8 @@
 // A kernel named "spin" keeps the GPU busy until the next copy from the host, and so do host
 // functions and asynchronous frees. One named "fault" faults, and "deep" has a large stack frame.
 //
-// A context takes 192 MiB for stacks and 64 MiB more, a module 2 MiB, and "deep" 1 GiB.
+// A context takes 192 MiB for stacks and 64 MiB more, a module 2 MiB, and "deep" 1 GiB more
+// for stacks. A kernel named "heap" takes the device heap.
 #pragma once
 
 #include <stdatomic.h>
@@ -37,7 +42,7 @@ struct fake_observer {
 };
 
 struct fake_truth {
-    _Atomic int application, modules, compiled, contexts;
+    _Atomic int application, modules, compiled, contexts, gpu_mib, gpu_peak_mib;
     _Atomic int internal, markers, markers_on_busy_gpu, broken_captures;
     _Atomic int finalized, exits_missed, flushes_that_waited,
         cupti_is_on; // the last: records, callback domains
@@ -52,9 +57,13 @@ struct fake_words {
 
 extern const struct fake_observer *_Atomic fake_observer;
 extern struct fake_truth fake_truth;
+extern __thread unsigned fake_grid_blocks; // of the memset that this thread is in, or 0
 
 // In debugger.c. It attaches if the debugger variables are set.
 void fake_debugger_attach(void);
 bool fake_debugger_is_attached(void);
+
+// Each function that CUPTI would report begins with this.
+void fake_enter(const char *function);
 
 int fake_setting(const char *name, int otherwise);

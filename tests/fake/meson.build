@@ -4,7 +4,7 @@ system_kernels = custom_target(input: 'system_kernels.cu', output: 'system_kerne
 custom_target(input: 'printing_kernel.cu', output: 'printing_kernel.cubin',
   command: [nvcc, '-cubin', for_this_gpu, '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
 fake_arguments += ['-DSYSTEM_KERNELS="@0@"'.format(system_kernels.full_path()), '-DHAS_DEBUGGER=@0@'.format(has_observer.to_int())]
-fake_driver = shared_library('cuda', 'driver.c', 'debugger.c', '../../binary/fatbin.c', soversion: 1,
+fake_driver = shared_library('cuda', 'driver.c', 'debugger.c', 'memory.c', '../../binary/fatbin.c', soversion: 1,
   c_args: fake_arguments, link_args: '-Wl,-Bsymbolic', link_with: common, include_directories: root,
   dependencies: [debugger_header, dependency('libzstd'), dependency('liblz4'), system_dependencies])
 # Tests link this again under the names of other versions.

@@ -27,7 +27,9 @@
     X(cuCtxSynchronize) X(cuStreamCreate) X(cuStreamBeginCapture) X(cuStreamEndCapture) \
     X(cuGraphInstantiate) X(cuGraphLaunch) X(cuMemAlloc) X(cuMemGetInfo) X(cuMemsetD8Async) \
     X(cuMemcpyHtoDAsync) X(cuLibraryLoadData) X(cuModuleLoadData) X(cuModuleGetFunction) \
-    X(cuLibraryGetKernel) X(cuLaunchKernel) X(cuLaunchKernelEx)
+    X(cuLibraryGetKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuMemFree) X(cuMemAllocManaged) \
+    X(cuMemCreate) X(cuMemRelease) X(cuMemHostAlloc) X(cuCtxSetLimit) X(cuModuleUnload) \
+    X(cuMemcpyDtoDAsync)
 // clang-format on
 
 // cuda.h renames these functions to their current symbols, here and in each use.
@@ -42,6 +44,9 @@ struct state {
     CUcontext context;
     CUstream stream;
     CUfunction kernel;
+    CUmodule module;
+    CUdeviceptr managed;
+    CUmemGenericAllocationHandle physical;
 };
 
 static void *look_up(const char *symbol, int version)
@@ -95,6 +100,34 @@ static CUresult make_kernel(struct state *state, const char *name)
     CUmodule module;
     return api.cuModuleLoadData(&module, "// PTX would stand here")
                ?: api.cuModuleGetFunction(&state->kernel, module, name);
+}
+
+static pthread_mutex_t allocations_lock = PTHREAD_MUTEX_INITIALIZER;
+static CUdeviceptr allocations[8192];
+static size_t allocation_count;
+
+static CUresult allocate(size_t bytes)
+{
+    CUdeviceptr memory;
+    CUresult result = api.cuMemAlloc(&memory, bytes);
+    pthread_mutex_lock(&allocations_lock);
+    if (!result && allocation_count < COUNT_OF(allocations))
+        allocations[allocation_count++] = memory;
+    pthread_mutex_unlock(&allocations_lock);
+    return result;
+}
+
+static CUresult free_one(size_t which)
+{
+    CUdeviceptr memory = 0;
+    pthread_mutex_lock(&allocations_lock);
+    if (allocation_count) {
+        which %= allocation_count--;
+        memory = allocations[which];
+        allocations[which] = allocations[allocation_count];
+    }
+    pthread_mutex_unlock(&allocations_lock);
+    return api.cuMemFree(memory);
 }
 
 enum modules { EAGERLY, LINKED_ONLY, LAZILY };
@@ -160,7 +193,7 @@ static int take_step(struct state *state, const char *name, const char *text)
     STEP("stream", api.cuStreamCreate(&state->stream, CU_STREAM_NON_BLOCKING));
     STEP("kernel", make_kernel(state, *text ? text : "work"));
     STEP("cubin",
-         !read_whole_file(text, &image) || api.cuModuleLoadData(&(CUmodule){0}, image.data));
+         !read_whole_file(text, &image) || api.cuModuleLoadData(&state->module, image.data));
     STEP("eager", load_embedded(state, text, EAGERLY));
     STEP("linked", load_embedded(state, text, LINKED_ONLY));
     STEP("lazy", load_embedded(state, text, LAZILY));
@@ -191,9 +224,20 @@ static int take_step(struct state *state, const char *name, const char *text)
          ((int (*)(int (*)(void *), void *))dlsym(dlopen("libcupti.so.13", RTLD_NOW),
                                                   "fake_runtime_call"))(launch_as_runtime, state));
     STEP("time_launches", time_launches(state, number));
-    STEP("alloc", api.cuMemAlloc(&(CUdeviceptr){0}, number ?: 4));
+    STEP("alloc", allocate(number ?: 4));
+    STEP("free", free_one(number));
+    STEP("managed", api.cuMemAllocManaged(&state->managed, number, CU_MEM_ATTACH_GLOBAL));
+    STEP("free_managed", api.cuMemFree(state->managed));
+    STEP("set_managed", api.cuMemsetD8Async(state->managed, 0, number, state->stream));
+    STEP("physical", api.cuMemCreate(&state->physical, number, NULL, 0));
+    STEP("release_physical", api.cuMemRelease(state->physical));
+    STEP("pin", api.cuMemHostAlloc(&(void *){0}, number, 0));
+    STEP("stack_limit", api.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, number));
+    STEP("heap_limit", api.cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, number));
+    STEP("unload", api.cuModuleUnload(state->module));
+    STEP("device_copy", api.cuMemcpyDtoDAsync(0, 256, number, state->stream));
     STEP("memory_info", api.cuMemGetInfo(&bytes, &bytes));
-    STEP("memset", api.cuMemsetD8Async(0, 0, 100003, state->stream));
+    STEP("memset", api.cuMemsetD8Async(0, 0, number ?: 100003, state->stream));
     STEP("copy", api.cuMemcpyHtoDAsync(0, "", 1, state->stream));
     STEP("sync", api.cuCtxSynchronize());
     STEP("capture", api.cuStreamBeginCapture(state->stream, CU_STREAM_CAPTURE_MODE_GLOBAL));

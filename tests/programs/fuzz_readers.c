@@ -62,7 +62,7 @@ static void fuzz_cubin(const uint8_t *bytes, size_t size)
     struct buffer record = {0};
     describe_module(bytes, size, &record);
     buffer_free(&record);
-    json_decref(describe_image(bytes, size, 90, true));
+    json_decref(describe_image(bytes, size, 90, IMAGE_SYMBOLS));
 }
 
 static void fuzz_baseline(const uint8_t *bytes, size_t size)
@@ -94,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     else if (same_text(reader, "cubin"))
         fuzz_cubin(bytes, size);
     else
-        json_decref(describe_image(bytes, size, size % 2 ? 75 : 90, true));
+        json_decref(describe_image(bytes, size, size % 2 ? 75 : 90, IMAGE_SYMBOLS));
     pool_release(mark);
     return 0;
 }

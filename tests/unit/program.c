@@ -15,7 +15,7 @@ TEST(its_images_and_headers_come_from_the_file_alone)
                               (int)strtol(getenv("ARCHITECTURE") ?: "0", NULL, 10)};
     struct library executable = {path, {path, NULL, status.st_size, status.st_mtime}};
     APPEND(program.libraries, &executable);
-    inspect_library(&program, &executable);
+    inspect_library(&program, &executable, READ_LARGE);
 
     int64_t zero_fills = 0;
     each(image, executable.images)

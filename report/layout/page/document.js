@@ -29,6 +29,7 @@ const BLOCKS = {
   finding: ({ title, text }) => [element("h2", "", title), element("p", "", prose(text))],
   tiles: ({ tiles }) => element("div", "tiles", tiles.map(([value, label]) => element("div", "tile", element("b", "", value), label))),
   timeline: (block) => timeline(block),
+  memory: (block) => memoryPicture(block),
   ranks: (block) => rankPicture(block),
 };
 

@@ -1,0 +1,20 @@
+// Whose call it was: the library that made it, and the user's own line that led there.
+#pragma once
+
+#include "analysis/model.h"
+
+struct owner {
+    bool is_known, is_framework;
+    const char *name;         // a framework's, or else the library's; NULL for the program itself
+    const struct frame *line; // or NULL
+};
+
+// Once the stacks have been resolved.
+void find_owners(struct process *process);
+
+// `stack` may be NULL.
+struct owner owner_of(const struct stack *stack);
+struct owner owner_of_library(const struct process *process, const struct library *library);
+
+// Equal for owners that a report would not tell apart.
+const char *key_of_owner(struct owner owner);
