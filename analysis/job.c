@@ -25,16 +25,22 @@ static int64_t plus(int64_t sum, int64_t time)
     return time < 0 ? sum : (sum == UNKNOWN ? 0 : sum) + time;
 }
 
-// The trace's own writes are taken out, so that a slow file system makes no rank look slow.
+// So that a slow file system makes no rank look slow.
+static int64_t without_writing(const struct process *process, int64_t ns)
+{
+    if (ns <= 0 || process->write_ns <= 10000000)
+        return ns;
+    return ns > process->write_ns ? ns - process->write_ns : UNKNOWN;
+}
+
 static void time_phases(const struct process *process, int64_t phases[PHASE_COUNT])
 {
-    int64_t untimed, writing = process->write_ns > 0 ? process->write_ns : 0;
+    int64_t untimed;
     const struct call *first = first_cuda_call(process);
     phases[PHASE_BEFORE_CUDA] = first ? since_start(process, first->time) : UNKNOWN;
     phases[PHASE_CONSTRUCTORS] = total_constructor_time(process, &untimed);
     for (enum phase phase = PHASE_BEFORE_CUDA; phase <= PHASE_CONSTRUCTORS; phase++)
-        if (phases[phase] > 0 && writing > 10000000)
-            phases[phase] = phases[phase] > writing ? phases[phase] - writing : UNKNOWN;
+        phases[phase] = without_writing(process, phases[phase]);
     phases[PHASE_INIT] = process->init ? process->init->ns : UNKNOWN;
     phases[PHASE_CONTEXTS] = UNKNOWN;
     each(context, process->contexts)
@@ -137,7 +143,7 @@ static void add_member(const struct process *process, void *data)
     member->gpu_at_ready = lasting_memory_figure(process, memory_at_ready(process, MEMORY_GPU));
     member->gpu_peak = lasting_memory_figure(process, memory_at_peak(process, MEMORY_GPU));
     time_phases(process, member->phases);
-    member->longest_pause = longest_pause(process);
+    member->longest_pause = without_writing(process, longest_pause(process));
     json_t *profile = make_profile(process);
     gathering->job.complete &= process->complete;
     if (process->size > gathering->job.size)

@@ -14,6 +14,7 @@ executable('record_table', 'programs/record_table.c', include_directories: root,
 
 test('counter', executable('test_counter', 'unit/counter.c', '../shim/count/counter.c',
   '../shim/base/arena.c', '../shim/base/clock.c', '../shim/base/locks.c', '../shim/base/self.c',
+  '../shim/cuda/call.c',
   include_directories: root, link_with: common,
   dependencies: [dependency('cmocka'), cuda_headers, system_dependencies]))
 

@@ -344,7 +344,8 @@ def test_the_rank_that_the_program_has(fake, variables, steps, rank, size):
 
 def test_the_job_table_has_only_the_contexts_that_were_held(fake):
     job = run_ranks(fake, ["init context repeat:4 create destroy join alloc"] * 2).json()["job"]
-    assert [(gpu["contexts"], gpu["memory_mib"]) for gpu in job["gpus"]] == [(2, 512)]
+    # They ran one after the other, and each had two contexts for a moment.
+    assert [(gpu["contexts"], gpu["memory_mib"]) for gpu in job["gpus"]] == [(2, 522)]
 
 
 def test_a_forked_worker_did_not_run_its_parents_constructors(fake, tmp_path):

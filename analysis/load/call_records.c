@@ -162,7 +162,7 @@ static void add_to_totals(struct process *process, const struct call *call)
         process->launches.graphs++;
 }
 
-void load_call(struct loading *loading, const struct call_record *record)
+struct call *load_call(struct loading *loading, const struct call_record *record)
 {
     struct process *process = loading->process;
     struct call *call = call_with_id(process, record->id);
@@ -204,4 +204,5 @@ void load_call(struct loading *loading, const struct call_record *record)
         take_early_gpu_time(loading, call);
     }
     add_to_totals(process, call);
+    return call;
 }

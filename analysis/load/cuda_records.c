@@ -155,7 +155,7 @@ bool load_cuda_record(struct loading *loading, const struct record *record)
         load_entry(loading, &record->enter);
         break;
     case RECORD_call:
-        load_call(loading, &record->call);
+        offer_call_to_gaps(loading, load_call(loading, &record->call));
         take_gaps(loading, false);
         break;
     case RECORD_gpu_time:

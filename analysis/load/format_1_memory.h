@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/load/decoder.h"
-#include "analysis/load/reader.h"
 
 enum { MOST_MIGRATED_HOLDERS = 4096, MOST_MIGRATED_SIZES = 256 };
 

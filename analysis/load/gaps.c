@@ -17,6 +17,8 @@ struct gap_queue {
     struct queued_gap *first, *last, *spare;
     size_t length;
     int64_t taken, waiting_launches; // the second: in gaps that wait for the modules
+    int64_t last_call_taken;
+    struct gap *latest_waiting[MAX_DEVICES];
     launch_list late_totals[MAX_DEVICES];
     launch_list scratch; // most gaps are done with at once, so they share these entries
 };
@@ -92,7 +94,7 @@ struct gathering {
     struct gap gap;
     struct call *call;
     size_t entries; // of the queue's scratch list that are in use
-    int64_t zero_fills, launches_to_skip;
+    int64_t launches_to_skip;
 };
 
 static void expect(struct gathering *gathering, struct internal_launch launch)
@@ -191,8 +193,7 @@ static void gather_modules(struct gathering *gathering)
             !loaded_in(gathering->loading, module, gap))
             continue;
         module->is_in_gap = !gap->observed.name;
-        gathering->zero_fills += (int64_t)module->zero_fills.count;
-        APPEND(gap->modules, module);
+                APPEND(gap->modules, module);
     }
 }
 
@@ -208,45 +209,44 @@ static void gather(struct gathering *gathering, const struct queued_gap *queued,
     gather_modules(gathering);
 }
 
-static bool adds_up(const struct gathering *gathering)
+// Launches beyond those that are expected; negative if some are missing.
+static int64_t surplus_of(const struct gap *gap)
 {
-    return gathering->gap.internal == gathering->gap.expected_count + gathering->zero_fills;
+    int64_t surplus = gap->internal - gap->expected_count;
+    each(module, gap->modules)
+        surplus -= (int64_t)module->zero_fills.count;
+    return surplus;
 }
 
-static bool can_merge(const struct gap *gap, const struct queued_gap *queued)
+static bool adds_up(const struct gap *gap)
+{
+    return !surplus_of(gap);
+}
+
+static bool can_merge(const struct gap *gap, const struct gap *next)
+{
+    return !gap->late && !gap->observed.name && !next->observed.name && !gap->unattributed &&
+           !next->unattributed && gap->internal <= LARGEST_NUMBER && gap->device == next->device;
+}
+
+static bool overlaps(const struct gap *gap, const struct gap *next)
+{
+    return next->first_call > 0 && next->first_call <= gap->last_call;
+}
+
+// A call that ran beside an anchor is in the gaps on both sides of it, and its launches in one.
+static bool goes_on_in(const struct gap *gap, const struct queued_gap *queued)
 {
     const struct gap *next = &queued->gap;
-    return !gap->late && !gap->observed.name && !next->observed.name && !queued->past_until &&
-           !gap->unattributed && !next->unattributed && gap->internal <= LARGEST_NUMBER;
+    if (queued->past_until || !can_merge(gap, next))
+        return false;
+    if (next->first_call == gap->first_call && next->last_call == gap->last_call && !next->late)
+        return true;
+    return overlaps(gap, next) && !adds_up(gap);
 }
 
-// A call that ran beside an anchor is in the gaps on both sides of it, and its launches in one. A
-// thread that was held up after its call got an id may launch many gaps later.
-static bool goes_on_in(const struct gathering *gathering, const struct queued_gap *queued)
+static void extend(struct gap *gap, const struct gap *next)
 {
-    enum { MOST_CONTRADICTIONS = 100 }; // then it is the rules that are wrong
-    const struct gap *gap = &gathering->gap;
-    if (queued->gap.first_call == gap->first_call && queued->gap.last_call == gap->last_call &&
-        !queued->gap.late)
-        return can_merge(gap, queued);
-    bool looks_ahead = gap->internal < gap->expected_count &&
-                       gathering->loading->process->launches.contradictions < MOST_CONTRADICTIONS;
-    for (const struct queued_gap *later = queued; later && !adds_up(gathering);
-         later = looks_ahead ? later->next : NULL) {
-        if (later->gap.device != gap->device)
-            continue;
-        if (!can_merge(gap, later))
-            return false;
-        if (later->gap.first_call > 0 && later->gap.first_call <= gap->last_call)
-            return true;
-    }
-    return false;
-}
-
-static void merge(struct gathering *gathering, const struct queued_gap *queued)
-{
-    struct gap *gap = &gathering->gap;
-    const struct gap *next = &queued->gap;
     if (next->first_id != gap->first_id + gap->internal)
         gap->first_id = UNKNOWN;
     if (next->first_call != gap->first_call || next->last_call != gap->last_call)
@@ -260,7 +260,6 @@ static void merge(struct gathering *gathering, const struct queued_gap *queued)
     gap->late = next->late;
     gap->without_rule.count += next->without_rule.count;
     gap->without_rule.kinds |= next->without_rule.kinds;
-    gather(gathering, queued, next->first_call);
 }
 
 // It stays readable until the next gap is queued.
@@ -287,8 +286,10 @@ static void merge_later_gaps(struct gathering *gathering)
         if (next && next->gap.device != gathering->gap.device) {
             previous = next;
             skipped++;
-        } else if (next && goes_on_in(gathering, next)) {
-            merge(gathering, remove_from_queue(queue, previous));
+        } else if (next && goes_on_in(&gathering->gap, next)) {
+            const struct queued_gap *merged = remove_from_queue(queue, previous);
+            extend(&gathering->gap, &merged->gap);
+            gather(gathering, merged, merged->gap.first_call);
         } else {
             return;
         }
@@ -306,8 +307,10 @@ static void name_calls(const struct loading *loading, struct gap *gap)
 }
 
 // The calls of launches that are not kept will be gone by the time that the modules are known.
-static void copy_expected(struct loading *loading, struct gap *gap, size_t room)
+static void copy_expected(struct loading *loading, struct gap *gap)
 {
+    size_t used = loading->process->internal.count + loading->gaps->waiting_launches;
+    size_t room = used < MOST_KEPT ? MOST_KEPT - used : 0;
     struct launch_totals_by_cause rest = {0};
     launch_list shared = gap->expected;
     gap->expected = (launch_list){0};
@@ -329,14 +332,13 @@ static void keep_gap(struct gathering *gathering, bool waits)
 {
     struct loading *loading = gathering->loading;
     struct gap *gap = APPEND(loading->process->gaps, NEW(struct gap));
-    size_t used = loading->process->internal.count + loading->gaps->waiting_launches;
-    size_t room = used < MOST_KEPT ? MOST_KEPT - used : 0;
     *gap = gathering->gap;
     gap->is_kept = true;
     if (gap->without_rule.only_call)
         keep_call(loading, gap->without_rule.only_call);
     if (waits) {
-        copy_expected(loading, gap, room);
+        copy_expected(loading, gap);
+        loading->gaps->latest_waiting[(uint64_t)gap->device % MAX_DEVICES] = gap;
         return;
     }
     for (size_t i = 0; i < gap->expected.count && loading->process->internal.count + i < MOST_KEPT;
@@ -345,6 +347,32 @@ static void keep_gap(struct gathering *gathering, bool waits)
             keep_call(loading, gap->expected.items[i]->call);
     explain_gap(loading->process, gap, &loading->visitor);
     gap->expected = (launch_list){0};
+}
+
+// The latest few gaps that did not add up, and so wait to be explained. Start with 0 in `back`.
+static struct gap *next_waiting_gap(const struct process *process, size_t *back)
+{
+    enum { MOST_SEARCHED = 256 };
+    while (++*back <= process->gaps.count && *back <= MOST_SEARCHED)
+        if (!process->gaps.items[process->gaps.count - *back]->is_explained)
+            return process->gaps.items[process->gaps.count - *back];
+    return NULL;
+}
+
+// Gaps are written in bursts, and the launches that the last one lacks come with the next burst.
+static bool add_to_earlier_gap(struct loading *loading, struct gap *gap)
+{
+    struct gap *earlier = loading->gaps->latest_waiting[(uint64_t)gap->device % MAX_DEVICES];
+    if (!earlier || gap->late || !can_merge(earlier, gap) || !overlaps(earlier, gap) || surplus_of(earlier) >= 0)
+        return false;
+    copy_expected(loading, gap);
+    extend(earlier, gap);
+    earlier->expected_count += gap->expected_count;
+    each(launch, gap->expected)
+        APPEND(earlier->expected, launch);
+    each(module, gap->modules)
+        APPEND(earlier->modules, module);
+    return true;
 }
 
 static bool has_been_read(const struct loading *loading, int64_t call)
@@ -368,19 +396,47 @@ static void take_gap(struct loading *loading, const struct queued_gap *queued)
     merge_later_gaps(&gathering);
     name_calls(loading, gap);
     gap->number = loading->gaps->taken++;
+    if (gap->last_call > loading->gaps->last_call_taken)
+        loading->gaps->last_call_taken = gap->last_call;
     gap->expected = (launch_list){loading->gaps->scratch.items, gathering.entries};
     process->launches.internal += gap->internal;
     process->launches.unattributed += gap->unattributed;
 
+    if (add_to_earlier_gap(loading, gap))
+        return;
     bool has_room = process->gaps.count < 2 * (size_t)MOST_KEPT;
     bool is_routine =
-        gap->observed.name || (adds_up(&gathering) && !gap->unattributed && !gap->late);
+        gap->observed.name || (adds_up(gap) && !gap->unattributed && !gap->late);
     if (gap->modules.count || (!is_routine && has_room))
         keep_gap(&gathering, true);
     else if (gap->internal && process->internal.count < MOST_KEPT && has_room)
         keep_gap(&gathering, false);
     else
         explain_gap(process, gap, &loading->visitor);
+}
+
+static bool lacks_its_launches(const struct gap *gap, const struct call *call)
+{
+    return !gap->observed.name && gap->device == call->device && gap->first_call <= call->id &&
+           call->id <= gap->last_call && surplus_of(gap) > 0;
+}
+
+void offer_call_to_gaps(struct loading *loading, struct call *call)
+{
+    size_t back = 0;
+    if (!loading->gaps || call->id > loading->gaps->last_call_taken || !transfer_in(call))
+        return;
+    for (struct gap *gap; (gap = next_waiting_gap(loading->process, &back));) {
+        if (!lacks_its_launches(gap, call))
+            continue;
+        struct gathering gathering = {loading, *gap};
+        keep_call(loading, call);
+        gather_call(&gathering, call);
+        *gap = gathering.gap;
+        for (size_t i = 0; i < gathering.entries; i++)
+            *APPEND(gap->expected, NEW(struct internal_launch)) = *loading->gaps->scratch.items[i];
+        return;
+    }
 }
 
 void take_gaps(struct loading *loading, bool all)

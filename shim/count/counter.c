@@ -3,6 +3,7 @@
 #include "shim/base/log.h"
 #include "shim/output/coverage.h"
 #include "shim/output/trace.h"
+#include "shim/cuda/call.h"
 
 // Past this, the count stops waiting for the oldest ids: their kernels may never end.
 enum { MAX_INTERVALS = 50000, CORRELATION_BUCKETS = 8192 };
@@ -52,6 +53,10 @@ struct interval *counter_enter(const struct counted_call *call)
     }
     spare = interval->next;
     *interval = (struct interval){.enter = ++logical_clock, .call = *call};
+    if (call->new_id) {
+        *call->new_id = next_call_id();
+        interval->call.suspect.call = *call->new_id;
+    }
     if (device->last)
         device->last->next = interval;
     else

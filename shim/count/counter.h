@@ -27,6 +27,9 @@ struct counted_call {
     uint64_t grid_id;     // its own, or 0 if unknown
     unsigned foreign_ids; // known to be taken for something other than a launch
     struct expected_list expected;
+    // Where to put its id, if it has none yet. Ids that follow the order of entry let a gap name
+    // its calls by the first and the last.
+    uint64_t *new_id;
     uint64_t without_rule; // memsets and copies, where it stands for all the calls after the window
     bool may_cause;        // internal launches may have happened in it
     bool opaque;           // it may have taken any number of ids that are not launches

@@ -186,6 +186,7 @@ static void enter_count(struct call *call)
         .may_cause = true,
         .opaque = call->entry->kind == CALL_INSTANTIATE_GRAPH,
         .awaits_id = call->entry->traits & KERNEL,
+.new_id = call->id ? NULL : &call->id,
     });
 }
 
@@ -234,8 +235,8 @@ static void record_around_call(struct thread *thread, struct call *call, bool wi
     bool recording = call->in_window || call->id;
     uint64_t ticket = gated ? idle_before_call(call) : 0;
     if (recording) {
-        call->id = call->id ?: next_call_id();
         enter_count(call);
+        call->id = call->id ?: next_call_id();
     }
     if (with_stack && !(call->entry->traits & TEARDOWN))
         itemise_requests(call);

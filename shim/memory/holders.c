@@ -129,7 +129,7 @@ static void change(struct holder *holder, int64_t bytes)
     if (table.changes++ >= CHANGES_WRITTEN_SINGLY && !is_retry)
         return;
     write_changes();
-    if (bytes >= WORTH_A_WRITE) // the process may not live until the next write
+    if (bytes >= WORTH_A_WRITE && !holder->is.call) // the process may not live until the next write
         trace_flush();
 }
 
