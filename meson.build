@@ -41,7 +41,7 @@ cuda_headers = declare_dependency(compile_args: cuda_includes)
 system_dependencies = [dependency('threads'), cc.find_library('dl')]
 reading_dependencies = [
   dependency('jansson'), dependency('libdw'), dependency('libelf'), dependency('libzstd'),
-  dependency('liblz4'), dependency('simdjson', include_type: 'system'),
+  dependency('liblz4'), dependency('minizip'), dependency('simdjson', include_type: 'system'),
   cc.find_library('m'),
 ]
 

@@ -36,7 +36,7 @@ static int costliest_first(const void *a, const void *b)
     return order ?: COMPARE(first->variable_bytes, second->variable_bytes);
 }
 
-static void charge_launches_to_headers(struct process *process)
+void charge_launches_to_headers(struct process *process)
 {
     const struct program *program = &process->program;
     each(launch, process->internal)

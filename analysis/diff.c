@@ -297,6 +297,8 @@ json_t *diff_baselines(const json_t *old, const json_t *new)
          JSON_OBJECT(
              {"old", json_count(as_number(in(typical(old), "totals", "internal_launches")))},
              {"new", json_count(as_number(in(typical(new), "totals", "internal_launches")))})},
+        {"predicted_for",
+         json_text(text_of(json_object_get(typical(new), "conditions"), "architecture"))},
         {"totals_only", json_boolean(!names_are_comparable(typical(old), typical(new)))},
         {"changes", diff_profiles(typical(old), typical(new))},
         {"new_outliers", unmatched_groups(new, old)}, {"old_outliers", unmatched_groups(old, new)},

@@ -1,5 +1,29 @@
 #include "analysis/model.h"
 
+struct process *new_process(struct resolver *resolver)
+{
+    struct process *process = NEW(struct process);
+    *process = (struct process){
+        .program.resolver = resolver,
+        .host = "",
+        .pid = UNKNOWN,
+        .parent = UNKNOWN,
+        .rank = UNKNOWN,
+        .size = UNKNOWN,
+        .forked_at = UNKNOWN,
+        .status = UNKNOWN,
+        .signal = UNKNOWN,
+        .main_time = UNKNOWN,
+        .own_ns = UNKNOWN,
+        .write_ns = UNKNOWN,
+        .cuda_version = UNKNOWN,
+        .window_end = UNKNOWN,
+        .names_end = UNKNOWN,
+        .resident_peak = UNKNOWN,
+    };
+    return process;
+}
+
 struct call *call_with_id(const struct process *process, int64_t id)
 {
     return find_number(&process->calls_by_id, id);

@@ -279,6 +279,8 @@ enum process_state {
 
 struct process {
     struct program program;
+    bool is_predicted;           // from its files: see prediction.h
+    text_list missing_libraries; // that the prediction lacks
     const char *trace_path, *host;
     int64_t pid, parent, rank, size, started_us, forked_at;
     text_list command, environment;
@@ -335,6 +337,9 @@ struct process {
     launch_list internal; // those in the window that are kept
     struct launch_totals launches;
 };
+
+// One of which nothing is known yet.
+struct process *new_process(struct resolver *resolver);
 
 // NULL for a call that is not kept.
 struct call *call_with_id(const struct process *process, int64_t id);

@@ -3,15 +3,18 @@
 #include <stdlib.h>
 
 #include "analysis/attribution.h"
+#include "analysis/code_sizes.h"
 #include "analysis/driver_state.h"
 #include "analysis/launches.h"
 #include "analysis/ledgers.h"
 #include "analysis/libraries.h"
 #include "analysis/modules.h"
 #include "analysis/parts.h"
+#include "analysis/prediction.h"
 #include "analysis/stacks.h"
 #include "analysis/status.h"
 #include "binary/symbol_names.h"
+#include "common/results.h"
 
 struct profiling {
     const struct process *process;
@@ -123,6 +126,9 @@ void add_finding_to_profile(json_t *profile, const char *id)
 // 2 with lines, 1 with functions, 0 with neither.
 static json_t *symbols_json(const struct process *process, const struct call *first)
 {
+    const struct image *image = process->is_predicted ? FIRST(process->images) : NULL;
+    if (image)
+        return json_integer((image->source != NULL) + image->library->has_dwarf);
     const struct frame *site = first ? find_trigger(process, first).site : NULL;
     return site ? json_integer((site->function != NULL) + (site->file != NULL)) : json_null();
 }
@@ -168,6 +174,12 @@ static void count_modules(const struct profiling *profiling)
     }
 }
 
+// The program's own file may have any name.
+static const char *place_name(const struct process *process, const struct library *library)
+{
+    return library == FIRST(process->program.libraries) ? IN_THE_PROGRAM : library_name(library);
+}
+
 // No line number: it moves with every edit.
 static const char *place_of(const struct process *process, const struct frame *site)
 {
@@ -175,8 +187,7 @@ static const char *place_of(const struct process *process, const struct frame *s
         return format("%s (%s)", short_name(site->function) ?: "?", telling_name(site->file));
     if (site->function)
         return short_name(site->function);
-    return site->library == FIRST(process->program.libraries) ? IN_THE_PROGRAM
-                                                              : library_name(site->library);
+    return place_name(process, site->library);
 }
 
 static struct part trigger_part(const struct process *process, const struct call *call)
@@ -214,6 +225,13 @@ static void apply_coverage(const struct profiling *profiling, const char *total,
 
 static json_t *conditions_of(const struct process *process)
 {
+    if (process->is_predicted)
+        return JSON_OBJECT(
+            {"architecture", json_text(process->program.architecture
+                                           ? format("sm_%d", process->program.architecture)
+                                           : NULL)},
+            {"loading", json_text(loading_mode_labels[process->loading])},
+            {"mode", json_text(PREDICTED_MODE)});
     const struct source_record *names = working_source(process, SOURCE_OBSERVER);
     const char *mode = names && names->why.id == REASON_WHOLE_WINDOW ? "--names=all" : "--names";
     return JSON_OBJECT(
@@ -223,6 +241,45 @@ static json_t *conditions_of(const struct process *process)
         {"loading", json_text(process->loading ? loading_mode_labels[process->loading] : NULL)},
         {"window", json_text(window_setting(process))},
         {"mode", json_text(names ? mode : "default")});
+}
+
+static void remove_totals(const struct profiling *profiling, const char *const *totals,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        json_object_del(profiling->totals, totals[i]);
+        json_object_del(profiling->parts, totals[i]);
+    }
+}
+
+// A run and a prediction each have totals that the other lacks.
+static void count_by_mode(const struct profiling *profiling)
+{
+    static const char *const of_runs[] =
+        {"application_launches", "template_launches",  "graph_launches", "contexts",
+         "modules_not_loaded",   "launches_if_loaded", "memory_mib"},
+                             *const of_predictions[] = {"device_code_kib", "device_data_kib"};
+    const struct process *process = profiling->process;
+    if (!process->is_predicted) {
+        remove_totals(profiling, of_predictions, COUNT_OF(of_predictions));
+        return;
+    }
+    remove_totals(profiling, of_runs, COUNT_OF(of_runs));
+    struct code_sizes sizes = measure_code(&process->program);
+    each(size, sizes.sources) {
+        struct part part = {PART_file, size->name ? file_name(size->name)
+                                                  : place_name(process, size->library)};
+        count(profiling, "device_code_kib", part, size->code_bytes >> 10);
+        count(profiling, "device_data_kib", part, size->data_bytes >> 10);
+    }
+    each(image, process->images)
+        if (is_users_library(image->library) && lacks_code_for_gpu(&process->program, image))
+            count(profiling, "failures",
+                  (struct part){PART_failure,
+                                image->source ? file_name(image->source)
+                                              : place_name(process, image->library),
+                                format("%d", RESULT_NO_IMAGE)},
+                  1);
 }
 
 json_t *make_profile(const struct process *process)
@@ -255,6 +312,7 @@ json_t *make_profile(const struct process *process)
     apply_coverage(&profiling, "modules", module_count(process).why);
     apply_coverage(&profiling, "jit", jit_count(process).why);
     apply_coverage(&profiling, "memory_mib", driver_memory(process).why);
+    count_by_mode(&profiling);
     const struct call *first = first_cuda_call(process);
     return JSON_OBJECT(
         {"conditions", conditions_of(process)}, {"cut_off", json_boolean(!process->complete)},

@@ -12,9 +12,12 @@
     X(internal_launches, false) X(drivers_own_launches, true) \
     X(application_launches, false) X(template_launches, false) X(graph_launches, false) \
     X(contexts, true) X(modules, true) X(modules_not_loaded, false) X(launches_if_loaded, false) \
+    X(device_code_kib, false) X(device_data_kib, false) \
     X(device_variables, false) X(device_kernels, false) \
     X(jit, true) X(memory_mib, false) X(constructors, false)
 // clang-format on
+
+#define PREDICTED_MODE "predicted"
 
 // The caller owns the result. docs/trace-format.md gives its shape.
 json_t *make_profile(const struct process *process);

@@ -105,6 +105,10 @@ static void take_file(struct walking *walking, const char *path, bool even_if_id
 size_t walk_run(struct walk *walk, void (*visit)(const struct process *process, void *data),
                 void *data)
 {
+    if (walk->predicted) {
+        visit(walk->predicted, data);
+        return 1;
+    }
     const text_list *files = &walk->run.files;
     struct walking walking = {walk,
                               visit,

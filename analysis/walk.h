@@ -21,7 +21,8 @@ struct omission {
 struct walk {
     struct run run;
     struct load_options loading;
-    int64_t rank, pid; // only this one, unless UNKNOWN
+    const struct process *predicted; // if set, the walk has this one alone
+    int64_t rank, pid;               // only this one, unless UNKNOWN
     void (*progress)(size_t done, size_t total);
     struct omission *omissions; // of the latest walk
 };

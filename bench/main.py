@@ -89,6 +89,11 @@ def wrapper(rounds: int) -> None:
         print(f"  {key:24} {median_with_interval([sample[key] for sample in samples])}")
 
 
+def allocations(rounds: int) -> None:
+    program = str(BUILD / "bench/allocation_cost")
+    compare("cudaMalloc and cudaFree", [program], [UNTRACED, SHIM], rounds)
+
+
 def pytorch(rounds: int) -> None:
     script = str(ROOT / "tests/gpu/workloads/with_torch.py")
     profiled = (
@@ -156,7 +161,16 @@ def commands(rounds: int) -> None:
 
 SUITES: dict[str, Callable[[int], None]] = {
     suite.__name__.replace("_", "-"): suite
-    for suite in (small_program, without_cupti, wrapper, pytorch, import_torch, host, commands)
+    for suite in (
+        small_program,
+        without_cupti,
+        wrapper,
+        allocations,
+        pytorch,
+        import_torch,
+        host,
+        commands,
+    )
 }
 
 

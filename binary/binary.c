@@ -59,8 +59,7 @@ static bool is_traced_file(Elf *elf, const struct stat *status, const struct bin
     return strcmp(hex, id->build_id) == 0;
 }
 
-// Its debug information is large, and its frames explain nothing.
-static bool is_c_runtime(const char *path)
+bool is_c_runtime(const char *path)
 {
     static const char *const prefixes[] = {"libc.so", "libc-",     "ld-",     "libpthread",
                                            "libdl",   "libm.so",   "libm-",   "librt",
@@ -97,6 +96,7 @@ static struct binary *open_file(const char *path, const struct binary_id *id, co
         return NULL;
     }
     binary->is_object = elf64_getehdr(binary->elf)->e_type == ET_REL;
+    // Its debug information is large, and its frames explain nothing.
     binary->dwarf = is_c_runtime(path) ? NULL : dwfl_module_getdwarf(module, &bias);
     binary->symbols = symbol_table_of(binary->elf, SHT_SYMTAB);
     if (!binary->symbols.count && binary->dwarf)

@@ -36,6 +36,9 @@ void binary_close(struct binary *binary);
 
 const char *find_other_copy(const struct binary_id *id, const char *path, const char *sysroot);
 
+// glibc, libstdc++ and the like, by the name of the file.
+bool is_c_runtime(const char *path);
+
 // The pointer stored at an address, after relocation at base 0.
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address);
 

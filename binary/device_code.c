@@ -95,7 +95,12 @@ static bool add_registered_images(struct search *search, struct section wrappers
         uint64_t fatbin = fatbin_address(search->binary, wrappers.address + offset);
         if (fatbin - search->fatbins.address >= search->fatbins.size)
             continue;
-        is_whole &= add_image(search, wrappers.address + offset) != NULL;
+        struct fatbin_wrapper wrapper;
+        memcpy(&wrapper, wrappers.data + offset, sizeof wrapper);
+        json_t *image = add_image(search, wrappers.address + offset);
+        if (wrapper.version == WRAPPER_OF_LINKED_CODE)
+            json_object_set_new(image, "linked", json_true());
+        is_whole &= image != NULL;
         *map_number(&search->registered, (int64_t)fatbin) = search;
     }
     return is_whole;
@@ -116,8 +121,19 @@ static void add_unregistered_images(const struct search *search)
     }
 }
 
+static json_t *read_bare_cubin(const struct binary *binary)
+{
+    size_t size;
+    const char *bytes = elf_rawfile(binary->elf, &size);
+    json_t *image = describe_image(bytes, size, 0, IMAGE_SYMBOLS);
+    json_object_set_new(image, "unregistered", json_true());
+    return json_pack("{s[o*]}", "images", image);
+}
+
 json_t *find_device_code(struct binary *binary, int architecture, enum large_libraries large)
 {
+    if (elf64_getehdr(binary->elf)->e_machine == EM_CUDA)
+        return read_bare_cubin(binary);
     struct section wrappers = binary_section(binary, ".nvFatBinSegment"),
                    relocatable = binary_section(binary, "__nv_relfatbin");
     struct search search = {binary, architecture, IMAGE_SYMBOLS,

@@ -10,15 +10,37 @@ int64_t spare_bytes(const struct duplicate *duplicate)
     return (duplicate->copies - 1) * (duplicate->symbol->bytes % (INT64_C(1) << 38));
 }
 
-static void count_copy(struct tally *tally, const char *key, const struct image *image,
-                       const struct device_symbol *symbol)
+const void *group_of_library(const struct library *library)
 {
+    return library->is_object ? NULL : library;
+}
+
+static void count_copy(struct tally *tally, const char *name, struct duplicate copy)
+{
+    const char *key = format("%p %s %s %ld", group_of_library(copy.image->library), name,
+                             copy.symbol->file ?: "", copy.symbol->bytes);
     struct duplicate **known = (struct duplicate **)map_text(&tally->by_key, key);
     if (!*known) {
         *known = APPEND(tally->all, NEW(struct duplicate));
-        **known = (struct duplicate){symbol, image};
+        **known = copy;
     }
     (*known)->copies++;
+}
+
+static bool is_compilers_own(const struct device_symbol *variable)
+{
+    return *variable->name == '$' || starts_with(variable->name, "__unnamed");
+}
+
+static void count_image(struct tally *tally, const struct image *image, bool with_kernels)
+{
+    each(variable, image->variables)
+        if (variable->bytes >= LARGE_VARIABLE && !is_source_files_own(variable) &&
+            !is_compilers_own(variable))
+            count_copy(tally, variable->name, (struct duplicate){variable, image});
+    each(kernel, image->kernels)
+        if (with_kernels && image->inspected && kernel->bytes > 0 && !is_source_files_own(kernel))
+            count_copy(tally, kernel->symbol, (struct duplicate){kernel, image, .is_kernel = true});
 }
 
 static int most_spare_first(const void *a, const void *b)
@@ -26,41 +48,16 @@ static int most_spare_first(const void *a, const void *b)
     return COMPARE(spare_bytes(b), spare_bytes(a));
 }
 
-void sort_duplicates(duplicate_list *duplicates)
+duplicate_list find_duplicates(const struct program *program, bool with_kernels)
 {
-    SORT(*duplicates, most_spare_first);
-}
-
-static duplicate_list duplicates_in(const struct tally *tally)
-{
+    struct tally tally = {0};
     duplicate_list duplicates = {0};
-    each(duplicate, tally->all)
+    each(library, program->libraries)
+        each(image, library->images)
+            count_image(&tally, image, with_kernels);
+    each(duplicate, tally.all)
         if (duplicate->copies > 1)
             APPEND(duplicates, duplicate);
-    sort_duplicates(&duplicates);
+    SORT(duplicates, most_spare_first);
     return duplicates;
-}
-
-duplicate_list duplicated_variables(const struct library *library)
-{
-    struct tally tally = {0};
-    each(image, library->images)
-        each(variable, image->variables)
-            if (variable->bytes >= LARGE_VARIABLE && !is_source_files_own(variable) &&
-                *variable->name != '$' && !starts_with(variable->name, "__unnamed"))
-                count_copy(
-                    &tally,
-                    format("%s %s %ld", variable->name, variable->file ?: "", variable->bytes),
-                    image, variable);
-    return duplicates_in(&tally);
-}
-
-duplicate_list duplicated_kernels(const struct library *library)
-{
-    struct tally tally = {0};
-    each(image, library->images)
-        each(kernel, image->kernels)
-            if (image->inspected && kernel->bytes > 0 && !is_source_files_own(kernel))
-                count_copy(&tally, kernel->symbol, image, kernel);
-    return duplicates_in(&tally);
 }

@@ -7,6 +7,7 @@ struct duplicate {
     const struct device_symbol *symbol; // the first copy
     const struct image *image;          // which has it
     int64_t copies;
+    bool is_kernel;
 };
 
 typedef LIST(struct duplicate) duplicate_list;
@@ -14,9 +15,9 @@ typedef LIST(struct duplicate) duplicate_list;
 // What all copies but one take.
 int64_t spare_bytes(const struct duplicate *duplicate);
 
-// Within each library, the most spare bytes first. Small variables are left out, since the compiler
-// gives unrelated ones the same names.
-duplicate_list duplicated_variables(const struct library *library);
-duplicate_list duplicated_kernels(const struct library *library);
+// Copies count within one library, or among all objects. The most spare bytes come first. Small
+// variables are left out, since the compiler gives unrelated ones the same names.
+duplicate_list find_duplicates(const struct program *program, bool with_kernels);
 
-void sort_duplicates(duplicate_list *duplicates);
+// The same for libraries in which copies count together.
+const void *group_of_library(const struct library *library);

@@ -14,7 +14,7 @@ static struct origin origin_of_file(const struct program *program, const struct 
         return (struct origin){0};
     const json_t *answer = resolve_umbrella(program->resolver, &library->file, unit, file);
     const char *umbrella = text_of(answer, "header");
-    if (!umbrella || same_text(umbrella, file))
+    if (!umbrella || same_text(header_name(umbrella), header_name(file)))
         return (struct origin){header_name(file), NULL, DECLARED_THERE};
     return (struct origin){header_name(umbrella), header_name(file),
                            flag_of(answer, "from_depfile") ? BY_DEPFILE : BY_INCLUDE_LINES};
@@ -140,7 +140,8 @@ static void add_host_code(const struct program *program, struct header_costs *co
 // change.
 static bool may_be_users(const struct library *library)
 {
-    return !library->own && *library->file.path == '/' && !is_vendor_library(library) &&
+    return !library->own && (*library->file.path == '/' || library->is_named) &&
+           !is_vendor_library(library) &&
            (library->has_device_code || !is_installed_library(library));
 }
 

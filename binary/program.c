@@ -75,6 +75,8 @@ static struct image *load_image(const struct library *library, const json_t *ans
     };
     load_entries(image, answer);
     load_content(image, answer);
+    image->is_link_stub =
+        flag_of(answer, "linked") && !image->totals.kernels && !image->totals.variables;
     return image;
 }
 
@@ -141,7 +143,11 @@ void find_variable(const struct program *program, const struct image *image,
 
 const char *library_name(const struct library *library)
 {
-    return library ? file_name(library->path) : NULL;
+    if (!library)
+        return NULL;
+    const char *name = file_name(library->path);
+    // A wheel's member, as in "a.whl(a/libb.so)"
+    return ends_with(name, ")") && !strchr(name, '(') ? copy_span(name, strlen(name) - 1) : name;
 }
 
 bool is_vendor_library(const struct library *library)

@@ -36,6 +36,7 @@ struct image {
     LIST(struct code_entry) entries;
     int64_t stored_bytes;
     bool made_at_run_time, damaged;
+    bool is_link_stub; // nvcc links one into every program, and with no code in it it never loads
     bool unregistered; // the runtime does not load it; its library may
 
     bool summarised; // the rest is known
@@ -53,10 +54,12 @@ struct library {
     struct binary_id file;
     const char *soname, *rpath, *runpath;
     text_list needed;
+    unsigned machine; // as ELF numbers it; 0 where it was not read, or is not a 64-bit one
     const struct library *loaded_by;
     bool opened;    // with dlopen, and not because another library needs it
     bool own;       // the shim, or loaded by it
     bool is_named;  // on the command line of an inspection
+    bool is_object; // not linked yet
     bool is_unread; // its file is gone or has changed
     bool has_device_code, has_dwarf, damaged;
     bool inspected;      // `images` has them all

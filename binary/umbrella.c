@@ -1,5 +1,7 @@
 #include "binary/umbrella.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "binary/declarations.h"
@@ -135,6 +137,13 @@ static text_list likely_includes(struct search *search, const char *source)
     return likely;
 }
 
+// nvcc names the toolkit's headers both through /usr/local/cuda and past that link.
+static const char *identity_of(const struct binary *binary, const char *path)
+{
+    char real[PATH_MAX];
+    return copy(realpath(local_path(binary->sysroot, path), real)) ?: path;
+}
+
 // For each header that is reached, the first of the source's includes that reaches it.
 static json_t *map_includes(struct binary *binary, const char *source, const text_list *depfile)
 {
@@ -142,19 +151,21 @@ static json_t *map_includes(struct binary *binary, const char *source, const tex
     json_t *umbrellas = json_object();
     gather_known_files(&search, source);
     text_list tops = likely_includes(&search, source);
+    struct map queued = {0};
     each(top, tops) {
         text_list queue = {0};
         APPEND(queue, top);
         for (size_t i = 0; i < queue.count && json_object_size(umbrellas) < MAX_FILES; i++) {
             const char *path = queue.items[i];
-            if (json_object_get(umbrellas, path))
+            const char *identity = identity_of(binary, path);
+            if (json_object_get(umbrellas, identity))
                 continue;
-            json_object_set_new_nocheck(umbrellas, path, json_text(top));
+            json_object_set_new_nocheck(umbrellas, identity, json_text(top));
             text_list names = included_names(&search, path);
             each(name, names) {
                 const char *included = locate(&search, name, path);
-                if (included && !json_object_get(umbrellas, included))
-                    APPEND(queue, included);
+                if (included && !*map_text(&queued, included))
+                    *map_text(&queued, included) = (void *)APPEND(queue, included);
             }
         }
     }
@@ -173,6 +184,7 @@ json_t *find_umbrella(struct binary *binary, const char *source, const char *hea
         json_object_set_new_nocheck(binary->includes, key, map_includes(binary, source, depfile));
         pool_release(mark);
     }
-    json_t *umbrella = json_object_get(json_object_get(binary->includes, key), header);
+    json_t *umbrella =
+        json_object_get(json_object_get(binary->includes, key), identity_of(binary, header));
     return JSON_OBJECT({"header", json_incref(umbrella)}, {"from_depfile", json_boolean(depfile)});
 }

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "analysis/driver_state.h"
+#include "binary/containers.h"
 #include "cli/commands.h"
 #include "cli/install.h"
 #include "cli/machine.h"
@@ -15,8 +16,9 @@
 #define LONG_WINDOW "1000000"
 
 static const char help[] =
-    "Usage: ctxtrace check RULE... [OPTION]... (DIR... | -- COMMAND [ARGUMENT]...)\n"
+    "Usage: ctxtrace check RULE... [OPTION]... (DIR... | BINARY... | -- COMMAND...)\n"
     "Exit 0 if the trace proves every rule, 1 if one is broken, else 2.\n"
+    "On binaries it predicts --no-jit, --max-internal-launches and some findings.\n"
     "\n"
     "Rules, each for every process:\n"
     "  --no-init                  CUDA is not started; needs no GPU\n"
@@ -30,11 +32,12 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  -o, --output DIR  put the run's folder in DIR (default: ctxtrace-out)\n"
-    "  --window W        as for run; " LONG_WINDOW " if a rule needs the window open\n" READING_HELP
-    "\n"
+    "  --window W        as for run; " LONG_WINDOW
+    " if a rule needs the window open\n" BINARY_HELP READING_HELP "\n"
     "Examples:\n"
     "  ctxtrace check --no-init -- python -c 'import mylib'\n"
-    "  ctxtrace check --max-contexts 1 --deny jit out\n";
+    "  ctxtrace check --max-contexts 1 --deny jit out\n"
+    "  ctxtrace check --arch sm_90 --max-internal-launches 0 ./app\n";
 
 static int64_t mebibytes_argument(const char *text)
 {
@@ -133,6 +136,7 @@ int command_check(int argc, char **argv)
 #undef X
             {"output", required_argument, NULL, 'o'},
         {"window", required_argument, NULL, 'w'},
+        BINARY_OPTIONS,
         READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
     struct recording recording = {.failure_status = EXIT_TROUBLE, .waits_for_all = true};
@@ -153,11 +157,13 @@ int command_check(int argc, char **argv)
             take_reading_option(&reading, option);
     }
     if (!rules.count || !folders.count == (optind == argc))
-        quit(EXIT_TROUBLE, "check needs a rule, and either a folder or -- and a command; see "
+        quit(EXIT_TROUBLE, "check needs a rule, and a folder, a binary, or -- and a command; see "
                            "ctxtrace check --help");
     if (!folders.count)
         return check_command(&rules, &reading, &recording, argv + optind);
-    struct walk walk = open_run(&reading, folders.items, folders.count);
+    struct walk walk = is_binary_file(FIRST(folders))
+                           ? open_binaries(&reading, folders.items, folders.count)
+                           : open_run(&reading, folders.items, folders.count);
     int status = check_run(&walk, &rules, &(struct check_setting){.judges_status = true});
     close_run(&walk);
     return status;

@@ -3,6 +3,7 @@
 #include "analysis/baseline.h"
 #include "analysis/diff.h"
 #include "analysis/job_summary.h"
+#include "binary/containers.h"
 #include "cli/commands.h"
 #include "common/format.h"
 #include "report/job_report.h"
@@ -11,19 +12,21 @@
 #include "report/views/diff.h"
 #include "report/words/changes.h"
 #include "report/words/jobs.h"
+#include "report/words/units.h"
 
 static const char help[] =
     "Usage: ctxtrace diff OLD NEW [OPTION]...\n"
-    "Say what differs between two runs. Each is a run's folder or a baseline file.\n"
+    "Say what differs. OLD and NEW are each a run's folder, a baseline or a binary.\n"
     "\n"
     "Options:\n"
     "  --fail-on-increase\n"
     "                    exit 1 if failures, internal launches, contexts, modules\n"
     "                    or JIT compilations rose, and 2 if that cannot be told\n"
     "  --json            print the differences as JSON\n"
-    "  --html FILE       write them as a page\n" READING_HELP "\n"
+    "  --html FILE       write them as a page\n" BINARY_HELP READING_HELP "\n"
     "Examples:\n"
     "  ctxtrace diff before after\n"
+    "  ctxtrace diff --arch sm_90 old/app new/app\n"
     "  ctxtrace diff startup.json ctxtrace-out --fail-on-increase\n";
 
 struct side {
@@ -31,19 +34,27 @@ struct side {
     int64_t times[PHASE_COUNT]; // all UNKNOWN for a baseline file
 };
 
-static struct side read_side(const struct reading *reading, char *path)
+static struct side read_side(struct reading *reading, char *path)
 {
     struct side side;
     struct stat status;
     memset(side.times, 0xFF, sizeof side.times);
-    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !ends_with(path, TRACE_SUFFIX)) {
+    bool is_binary = is_binary_file(path);
+    if (!is_binary && stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
+        !ends_with(path, TRACE_SUFFIX)) {
         const char *problem;
         side.baseline = read_json_file(path, &problem);
         if (problem || (problem = accept_baseline(side.baseline)))
             quit(EXIT_TROUBLE, "%s: %s", path, problem);
         return side;
     }
-    struct walk walk = open_run(reading, &path, 1);
+    struct walk walk = is_binary ? open_binaries(reading, &path, 1) : open_run(reading, &path, 1);
+    if (is_binary) {
+        // So that a build that drops an architecture shows as a loss.
+        reading->architecture = walk.predicted->program.architecture;
+        if (walk.predicted->launches.doubt.id)
+            complain("%s: %s", path, reason_text(walk.predicted->launches.doubt));
+    }
     struct job_report *report = gather_job_report(&walk, NULL, NULL);
     complain_of_gaps(&walk, report->job.members.count);
     side.baseline = make_baseline(&report->job);
@@ -74,7 +85,7 @@ static int apply_gate(const json_t *diff)
     bool failed = !json_array_size(conditions) && json_array_size(increases);
     const json_t *reasons = json_array_size(conditions) ? conditions : failed ? increases : unknown;
     each_element(reason, reasons)
-        complain("%s: %s",
+        complain(text_of(diff, "predicted_for") ? "%s: %s (predicted)" : "%s: %s",
                  failed                  ? "failed"
                  : reasons == conditions ? "the runs are not comparable"
                                          : "cannot tell",
@@ -87,6 +98,7 @@ int command_diff(int argc, char **argv)
     static const struct option options[] = {{"fail-on-increase", no_argument, NULL, 'f'},
                                             {"json", no_argument, NULL, 'j'},
                                             {"html", required_argument, NULL, 'H'},
+                                            BINARY_OPTIONS,
                                             READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
     bool gate = false, json = false;
@@ -98,10 +110,10 @@ int command_diff(int argc, char **argv)
         take_reading_option(&reading, option);
     }
     if (argc - optind != 2)
-        quit(EXIT_TROUBLE, "diff needs two runs, as in: ctxtrace diff before after");
+        quit(EXIT_TROUBLE, "diff needs two runs or binaries, as in: ctxtrace diff before after");
 
-    struct side old = read_side(&reading, argv[optind]),
-                new = read_side(&reading, argv[optind + 1]);
+    struct side old = read_side(&reading, argv[optind]);
+    struct side new = read_side(&reading, argv[optind + 1]);
     json_t *diff = worded_diff(diff_baselines(old.baseline, new.baseline));
     json_object_update_new(
         diff, JSON_OBJECT({"old", json_text(argv[optind])}, {"new", json_text(argv[optind + 1])},

@@ -1,5 +1,4 @@
 // Traces a small CUDA start-up of its own, so that it reports what works and not what ought to.
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -10,8 +9,8 @@
 #include "analysis/libraries.h"
 #include "cli/commands.h"
 #include "cli/install.h"
-#include "cli/machine.h"
 #include "cli/recording.h"
+#include "cli/trial.h"
 #include "common/results.h"
 #include "common/settings.h"
 #include "findings/detectors.h"
@@ -37,10 +36,7 @@ static int start_cuda(void)
     alarm(PATIENCE_SECONDS);
     // The shim's warnings would only repeat the verdicts.
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-    void *library = probe_driver().library, *context;
-    int (*init)(unsigned) = library ? dlsym(library, "cuInit") : NULL;
-    int (*retain)(void **, int) = library ? dlsym(library, "cuDevicePrimaryCtxRetain") : NULL;
-    return !init || init(0) || !retain || retain(&context, 0);
+    return run_trial();
 }
 
 static bool passed(const char *topic, const char *detail)
@@ -80,7 +76,8 @@ static bool judge_driver(const struct process *process)
     if (untimely_end(process))
         return failed("driver", untimely_end(process),
                       "See whether nvidia-smi answers, and look for NVRM lines in dmesg.");
-    if (first && finding_type(first->kind).severity == ERROR)
+    if (first && !process->contexts.count && finding_type(first->kind).severity == ERROR &&
+        first->kind != FINDING_allocation_failed)
         return failed("driver",
                       driver ? word_finding(process, first).message
                              : "there is no libcuda.so.1 on the library path",
@@ -159,6 +156,26 @@ static void judge_default_mode(const struct process *process, void *has_gpu)
           "Upgrade ctxtrace. Until then the memory is shown as unknown.");
 }
 
+static void judge_rules(const struct process *process)
+{
+    const char *topic = "the rules that name internal launches";
+    int64_t expected = 0, observed = 0;
+    each(call, process->calls)
+        expected +=
+            does_gpu_work(call) && !call->result ? count_predicted_launches(&call->operation) : 0;
+    each(module, process->modules)
+        expected += (int64_t)module->zero_fills.count;
+    each(launch, process->internal)
+        observed += launch->name && !launch->name_is_inferred;
+    if (!process->launches.contradictions && observed == expected && observed)
+        passed(topic, format("all %ld launches were as expected", observed));
+    else
+        failed(topic,
+               format("%ld launches were expected and %ld observed, %ld of them against the rules",
+                      expected, observed, process->launches.contradictions),
+               "Inferred names may be wrong on this driver: use --names, or upgrade ctxtrace.");
+}
+
 static void judge_names(const struct process *process, void *unused)
 {
     (void)unused;
@@ -174,8 +191,8 @@ static void judge_names(const struct process *process, void *unused)
         failed(topic, untimely_end(process), fix);
     else if (!names || !process->contexts.count || process->names_end != UNKNOWN)
         failed(topic, "the observer did not stay attached", fix);
-    else
-        passed(topic, format("%s, through %s", library, installed_path(OBSERVER_FILE)));
+    else if (passed(topic, format("%s, through %s", library, installed_path(OBSERVER_FILE))))
+        judge_rules(process);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)

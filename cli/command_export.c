@@ -1,23 +1,26 @@
 #include <strings.h>
 
 #include "analysis/baseline.h"
+#include "binary/containers.h"
 #include "cli/commands.h"
 #include "report/job_report.h"
 #include "report/layout/perfetto.h"
 #include "report/layout/terminal.h"
 
-static const char help[] = "Usage: ctxtrace export --format FORMAT [DIR]... [OPTION]...\n"
-                           "Write the run in DIR (default: ctxtrace-out) to stdout.\n"
-                           "\n"
-                           "Formats:\n"
-                           "  perfetto          a timeline for ui.perfetto.dev\n"
-                           "  baseline          a small file to commit, which diff takes as OLD\n"
-                           "\n"
-                           "Options:\n"
-                           "  -o, --output FILE write to FILE\n" READING_HELP "\n"
-                           "Examples:\n"
-                           "  ctxtrace export --format perfetto out > timeline.json\n"
-                           "  ctxtrace export --format baseline out > startup.json\n";
+static const char help[] =
+    "Usage: ctxtrace export --format FORMAT [DIR]... [OPTION]...\n"
+    "Write the run in DIR (default: ctxtrace-out) to stdout. A baseline can also\n"
+    "be made of binaries.\n"
+    "\n"
+    "Formats:\n"
+    "  perfetto          a timeline for ui.perfetto.dev\n"
+    "  baseline          a small file to commit, which diff takes as OLD\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output FILE write to FILE\n" BINARY_HELP READING_HELP "\n"
+    "Examples:\n"
+    "  ctxtrace export --format perfetto out > timeline.json\n"
+    "  ctxtrace export --format baseline out > startup.json\n";
 
 static size_t write_baseline(struct walk *walk, FILE *out)
 {
@@ -40,6 +43,7 @@ int command_export(int argc, char **argv)
 {
     static const struct option options[] = {{"format", required_argument, NULL, 'f'},
                                             {"output", required_argument, NULL, 'o'},
+                                            BINARY_OPTIONS,
                                             READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
     const char *kind = "", *output = NULL;
@@ -52,7 +56,9 @@ int command_export(int argc, char **argv)
     if (!perfetto && strcasecmp(kind, "baseline") != 0)
         quit(EXIT_TROUBLE, "export needs --format perfetto or --format baseline");
 
-    struct walk walk = open_run(&reading, argv + optind, argc - optind);
+    bool of_binaries = !perfetto && optind < argc && is_binary_file(argv[optind]);
+    struct walk walk =
+        (of_binaries ? open_binaries : open_run)(&reading, argv + optind, argc - optind);
     FILE *out = output ? create_output(output) : stdout;
     complain_of_gaps(&walk, perfetto ? write_perfetto(&walk, out) : write_baseline(&walk, out));
     close_run(&walk);

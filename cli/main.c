@@ -29,6 +29,7 @@ static void print_help(FILE *out)
           "Examples:\n"
           "  ctxtrace run -- ./app\n"
           "  LD_PRELOAD=$(ctxtrace --print-lib) ./app\n"
+          "  ctxtrace inspect ./app\n"
           "  ctxtrace diff before after\n"
           "  ctxtrace check --no-init -- python -c 'import mylib'\n",
           out);

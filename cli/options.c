@@ -1,7 +1,9 @@
 // What the commands share: parsing options and opening a run.
+#include <ctype.h>
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "analysis/prediction.h"
 #include "binary/depfile.h"
 #include "cli/commands.h"
 #include "common/settings.h"
@@ -87,6 +89,25 @@ static void read_depfile(struct reading *reading, const char *path)
     buffer_free(&content);
 }
 
+// sm_90, sm90a, compute_90, 90 and 9.0 are all one GPU.
+static int architecture_argument(const char *text)
+{
+    const char *next = text + strspn(text, " ");
+    if (strncasecmp(next, "sm", 2) == 0 || strncasecmp(next, "compute", 7) == 0)
+        next += strcspn(next, "0123456789");
+    char *end = (char *)next;
+    long number = isdigit((unsigned char)*next) ? strtol(next, &end, 10) % 10000 : 0;
+    if (end[0] == '.' && isdigit((unsigned char)end[1])) {
+        number = 10 * number + end[1] - '0';
+        end += 2;
+    }
+    end += *end && strchr("afAF", *end);
+    if (end[strspn(end, " ")] || number < 30 || number > 999)
+        quit(EXIT_TROUBLE, "--arch takes one GPU architecture, such as sm_90 or 9.0, not '%s'",
+             text);
+    return (int)number;
+}
+
 void take_reading_option(struct reading *reading, int option)
 {
     uint64_t nanoseconds;
@@ -101,6 +122,10 @@ void take_reading_option(struct reading *reading, int option)
         reading->resolver.sysroot = optarg;
     } else if (option == OPTION_DEPS) {
         read_depfile(reading, optarg);
+    } else if (option == OPTION_ARCH) {
+        reading->architecture = architecture_argument(optarg);
+    } else if (option == OPTION_NO_NEEDED) {
+        reading->without_needed = true;
     }
 }
 
@@ -113,6 +138,22 @@ struct walk open_run(const struct reading *reading, char *const *paths, size_t c
         quit(EXIT_TROUBLE, "%s", problem);
     walk.loading =
         (struct load_options){resolver_open(walk.run.folder, &reading->resolver), reading->until};
+    return walk;
+}
+
+struct walk open_binaries(const struct reading *reading, char *const *paths, size_t count)
+{
+    struct walk walk = {.rank = UNKNOWN,
+                        .pid = UNKNOWN,
+                        .loading = {resolver_open(NULL, &reading->resolver), UNKNOWN}};
+    const char *problem;
+    for (size_t i = 0; i < count; i++)
+        APPEND(walk.run.files, paths[i]);
+    walk.predicted = predict_process(
+        (struct program){walk.loading.resolver, reading->architecture}, &walk.run.files,
+        &(struct gathering_options){reading->resolver.sysroot, !reading->without_needed}, &problem);
+    if (problem)
+        quit(EXIT_TROUBLE, "%s", problem);
     return walk;
 }
 

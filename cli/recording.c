@@ -131,8 +131,9 @@ void record_command(struct recording *recording, char **command)
     sigprocmask(SIG_BLOCK, &signals, &original_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_action);
     int socket = listen_for_pleas(recording->folder.path);
-    if (recording->waits_for_all)
-        prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (recording->waits_for_all && prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+        note_untraced(recording->folder.path, getpid(), "any descendant that outlives its parent",
+                      BECAUSE(NO_ADOPTION));
     fflush(NULL);
     pid_t child = pipe2(exec_failed, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0)

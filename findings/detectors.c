@@ -3,7 +3,9 @@
 finding_list find_findings(const struct process *process)
 {
     finding_list findings = {0};
-#define X(name, ...) find_##name(process, &findings);
+#define X(name, ...)                                                \
+    if (!process->is_predicted || can_be_predicted(FINDING_##name)) \
+        find_##name(process, &findings);
     PROCESS_FINDINGS(X)
 #undef X
     return findings;

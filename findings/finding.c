@@ -29,3 +29,10 @@ enum finding_kind finding_named(const char *name)
         kind++;
     return kind;
 }
+
+bool can_be_predicted(enum finding_kind kind)
+{
+    return kind == FINDING_no_code_for_gpu || kind == FINDING_jit ||
+           kind == FINDING_header_zero_fill || kind == FINDING_header_data ||
+           kind == FINDING_large_stack_frame || kind == FINDING_empty_kernel;
+}

@@ -19,6 +19,7 @@ enum machine_need { ANY_MACHINE, A_DRIVER, A_GPU };
     X(init_before_fork, ERROR, A_GPU, EVIDENCE(DRIVER_USE))                     \
     X(launch_failed, ERROR, A_GPU, EVIDENCE(FAILED_CALLS) | EVIDENCE(LAUNCHES)) \
     X(allocation_failed, ERROR, A_GPU, EVIDENCE(FAILED_CALLS))                  \
+    X(no_code_for_gpu, ERROR, ANY_MACHINE, EVIDENCE(MODULES))                   \
     X(stalled, WARNING, A_GPU, EVIDENCE(GPU_TIMES))                             \
     X(init_in_constructor, WARNING, ANY_MACHINE, EVIDENCE(DRIVER_USE))          \
     X(env_set_too_late, WARNING, A_GPU, EVIDENCE(VARIABLES))                    \
@@ -54,6 +55,9 @@ struct finding_type {
 };
 
 struct finding_type finding_type(enum finding_kind kind);
+
+// Whether the files alone can show it.
+bool can_be_predicted(enum finding_kind kind);
 
 // FINDING_KIND_COUNT if there is none. A name may have _ for -, and capitals.
 enum finding_kind finding_named(const char *name);
@@ -113,7 +117,8 @@ struct finding {
         struct { const struct library *first, *partner; } mixed_install;
         struct { const struct library *library; int64_t modules, ns; text_list targets; enum cache_state cache; } jit;
         struct { const struct device_symbol *variable; int64_t copies; } header_zero_fill;
-        struct { const struct call *launch; } large_stack_frame;
+        struct { const struct call *launch; const struct device_symbol *predicted; } large_stack_frame;
+        struct { const struct library *library; int64_t modules; text_list sources, targets; } no_code_for_gpu;
         struct { const struct call *call; struct memory_account held; int64_t others; } allocation_failed;
         struct { const struct holder *holder; int64_t bytes; } large_limit;
         struct { struct memory_account code; } eager_loading;

@@ -121,9 +121,21 @@ static struct reason why_unread(const struct process *process)
     return BECAUSE(NONE);
 }
 
+static bool can_be_judged_from_files(const struct rule *rule)
+{
+    return rule->kind == RULE_DENY
+               ? can_be_predicted(rule->denied)
+               : rule->kind == RULE_NO_JIT || rule->kind == RULE_MAX_INTERNAL_LAUNCHES;
+}
+
 struct verdict judge_rule(const struct rule *rule, const struct process *process,
                           const finding_list *findings)
 {
+    if (process->is_predicted && !can_be_judged_from_files(rule))
+        return (struct verdict){UNPROVEN, BECAUSE(NEEDS_A_RUN)};
+    if (!process->is_predicted && rule->kind == RULE_DENY &&
+        rule->denied == FINDING_no_code_for_gpu)
+        return (struct verdict){UNPROVEN, BECAUSE(NEEDS_THE_FILES)};
     if (rule_needs_gpu(rule) && uses_stand_in(process))
         return (struct verdict){UNPROVEN, BECAUSE(NEEDS_GPU)};
     struct verdict verdict = judge_what_is_seen(rule, process, findings);

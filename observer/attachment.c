@@ -19,6 +19,8 @@
 #include "shim/output/coverage.h"
 #include "shim/output/trace.h"
 
+// No answer about faults ends the program, and a GPU that others keep busy is slow to give one.
+enum { FAULTS_PATIENCE_MS = 20000 };
 enum { ANSWER_PATIENCE_MS = 5000, STUCK_SECONDS = 5, GUARD_INTERVAL_MS = 250, FAULT_STATUS = 134 };
 
 // In the order that they are set. cudadebugger.h declares them, and the shim is built without it.
@@ -77,10 +79,10 @@ static struct reason failure_told(struct reason otherwise)
                                          : otherwise;
 }
 
-static bool receive(void)
+static bool receive(int patience_ms)
 {
     int ready;
-    while ((ready = poll(&(struct pollfd){observer.socket, POLLIN}, 1, ANSWER_PATIENCE_MS)) < 0 &&
+    while ((ready = poll(&(struct pollfd){observer.socket, POLLIN}, 1, patience_ms)) < 0 &&
            errno == EINTR)
         continue;
     return ready > 0 && recv(observer.socket, message, MAX_MESSAGE_BYTES, MSG_DONTWAIT) > 0;
@@ -116,7 +118,8 @@ static bool ask(struct request request, struct call *call)
         return false;
     bool sent = observer_is_connected(&observer) &&
                 send(observer.socket, &request, sizeof request, MSG_NOSIGNAL) > 0;
-    while (sent && receive() && message->kind != TOLD_FAILURE) {
+    int patience_ms = request.kind == ASK_FAULTS ? FAULTS_PATIENCE_MS : ANSWER_PATIENCE_MS;
+    while (sent && receive(patience_ms) && message->kind != TOLD_FAILURE) {
         if (message->kind == TOLD_ALL)
             return true;
         take_message(call);
@@ -202,7 +205,7 @@ static struct reason start_observer(void)
     message = allocate(MAX_MESSAGE_BYTES);
     if (!message || !observer_start(&observer, path, driver_path()))
         return BECAUSE(OBSERVER_NOT_STARTED);
-    if (receive() && message->kind == TOLD_READY)
+    if (receive(ANSWER_PATIENCE_MS) && message->kind == TOLD_READY)
         return BECAUSE(NONE);
     observer_reap(&observer);
     return failure_told(BECAUSE(OBSERVER_NOT_STARTED));

@@ -1,7 +1,7 @@
 reading_sources += files(
-  'document.c', 'findings_json.c', 'job_json.c', 'job_report.c', 'json_report.c', 'memory_json.c', 'page_report.c',
+  'document.c', 'findings_json.c', 'inspection_json.c', 'job_json.c', 'job_report.c', 'json_report.c', 'memory_json.c', 'page_report.c',
   'process_json.c', 'text_report.c', 'timeline.c', 'layout/html.c', 'layout/perfetto.c',
-  'layout/terminal.c', 'views/diff.c', 'views/job.c', 'views/ledgers.c', 'views/lists.c',
+  'layout/terminal.c', 'views/diff.c', 'views/inspection.c', 'views/job.c', 'views/ledgers.c', 'views/lists.c',
   'views/memory.c', 'views/omissions.c', 'views/parts.c', 'views/summary.c', 'views/timeline.c', 'views/verdicts.c',
   'words/changes.c', 'words/findings.c', 'words/jobs.c', 'words/launches.c', 'words/ledgers.c',
   'words/memory.c', 'words/memory_findings.c', 'words/parts.c', 'words/process.c', 'words/stacks.c', 'words/units.c',

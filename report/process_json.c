@@ -150,7 +150,8 @@ json_t *internal_launch_json(const struct internal_launch *launch)
         {"name", json_text(launch->name)}, {"name_is", name_is_json(launch)},
         {"device", json_count(launch->gap->device)}, {"grid_id", json_count(launch->grid_id)},
         {"grid", triple_json(launch->grid)}, {"block", triple_json(launch->block)},
-        {"thread", json_count(launch->tid)}, {"during", json_text(during_text(launch->gap))},
+        {"thread", json_count(launch->tid)},
+        {"during", json_text(launch->gap->device == UNKNOWN ? NULL : during_text(launch->gap))},
         {"cause", cause_json(launch)}, {"owner", json_text(owner_text(owner_of(launch->site)))},
         {"site", json_text(line_text(owner_of(launch->site)))},
         {"call", json_text(launch->call ? launch->call->name : NULL)},
@@ -184,7 +185,7 @@ static json_t *kernel_json(const struct kernel *kernel)
                        {"in_window", JSON_ARRAY(group, kernel->groups, group_json(group))});
 }
 
-static json_t *image_json(const struct image *image)
+json_t *image_json(const struct image *image)
 {
     return JSON_OBJECT(
         {"name", json_text(image ? image_name(image) : NULL)},

@@ -8,7 +8,7 @@ deps=$root/.deps
 cd "$root"
 
 build_packages=(gcc g++ meson ninja-build pkg-config python3-venv uthash-dev libjansson-dev
-    libdw-dev libelf-dev libzstd-dev liblz4-dev libsimdjson-dev)
+    libdw-dev libelf-dev libzstd-dev liblz4-dev libminizip-dev libsimdjson-dev)
 test_packages=(libcmocka-dev libboost-thread-dev libboost-mpi-dev openmpi-bin libopenmpi-dev
     mpich libmpich-dev bubblewrap procps libjemalloc2 chromium man-db zsh libpython3.11-testsuite)
 

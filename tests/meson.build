@@ -41,11 +41,13 @@ foreach name, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
              dependencies: [dependency(package, include_type: 'system'), system_dependencies])
 endforeach
 
-# The fake only lends its soname here: these programs run on the real driver.
+# The fake and the stand-in only lend their soname here: these programs run on the real driver.
 second_module = files('../examples/nine_files/stage1.cu')
 library_flags = [for_this_gpu, '-shared', '-Xcompiler=-fPIC']
 gpu_programs = {
   'counting': ['counting', [for_this_gpu, '-Xlinker', fake_driver]],
+  'operations': ['operations', [for_this_gpu, '-Xlinker', stand_in]],
+  'holders': ['holders', [for_this_gpu, '-Xlinker', stand_in]],
   'hazards': ['hazards', [for_this_gpu]],
   'device_launch': ['device_launch', [for_this_gpu, '-rdc=true']],
   'faults': ['faults', [for_this_gpu, second_module]],

@@ -65,6 +65,14 @@ def test_it_tries_the_debugger_api(doctor):
     assert re.fullmatch(r"ok: \S*libcudadebugger.so.1, through \S+/observer", doctor(0)[NAMES])
 
 
+@needs_observer
+def test_it_holds_the_rules_against_the_observer(doctor):
+    rules = "the rules that name internal launches"
+    assert doctor(0)[rules] == "ok: all 5 launches were as expected"
+    other = doctor(0, FAKE_MEMSET_LAUNCHES=2)[rules]
+    assert other.startswith("no: 5 launches were expected and 10 observed")
+
+
 def test_the_users_settings_do_not_change_the_trial(doctor):
     settings = {"CTXTRACE_WINDOW": 0, "CTXTRACE_NAMES": "all", "CTXTRACE_OUTPUT": "elsewhere"}
     assert doctor(0, **settings) == doctor(0)

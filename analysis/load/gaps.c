@@ -193,7 +193,7 @@ static void gather_modules(struct gathering *gathering)
             !loaded_in(gathering->loading, module, gap))
             continue;
         module->is_in_gap = !gap->observed.name;
-                APPEND(gap->modules, module);
+        APPEND(gap->modules, module);
     }
 }
 
@@ -363,7 +363,8 @@ static struct gap *next_waiting_gap(const struct process *process, size_t *back)
 static bool add_to_earlier_gap(struct loading *loading, struct gap *gap)
 {
     struct gap *earlier = loading->gaps->latest_waiting[(uint64_t)gap->device % MAX_DEVICES];
-    if (!earlier || gap->late || !can_merge(earlier, gap) || !overlaps(earlier, gap) || surplus_of(earlier) >= 0)
+    if (!earlier || gap->late || !can_merge(earlier, gap) || !overlaps(earlier, gap) ||
+        surplus_of(earlier) >= 0)
         return false;
     copy_expected(loading, gap);
     extend(earlier, gap);
@@ -405,8 +406,7 @@ static void take_gap(struct loading *loading, const struct queued_gap *queued)
     if (add_to_earlier_gap(loading, gap))
         return;
     bool has_room = process->gaps.count < 2 * (size_t)MOST_KEPT;
-    bool is_routine =
-        gap->observed.name || (adds_up(gap) && !gap->unattributed && !gap->late);
+    bool is_routine = gap->observed.name || (adds_up(gap) && !gap->unattributed && !gap->late);
     if (gap->modules.count || (!is_routine && has_room))
         keep_gap(&gathering, true);
     else if (gap->internal && process->internal.count < MOST_KEPT && has_room)

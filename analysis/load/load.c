@@ -154,20 +154,8 @@ static void judge_state(const struct loading *loading)
 struct process *load_trace(const char *path, const struct load_options *options,
                            const char **problem)
 {
-    struct process *process = NEW(struct process);
-    *process = (struct process){
-        .program.resolver = options->resolver,
-        .trace_path = path,
-        .status = UNKNOWN,
-        .signal = UNKNOWN,
-        .main_time = UNKNOWN,
-        .own_ns = UNKNOWN,
-        .write_ns = UNKNOWN,
-        .cuda_version = UNKNOWN,
-        .window_end = UNKNOWN,
-        .names_end = UNKNOWN,
-        .resident_peak = UNKNOWN,
-    };
+    struct process *process = new_process(options->resolver);
+    process->trace_path = path;
     struct loading loading = {process, options->visitor, options->until};
     struct trace_reading reading = read_trace(path, (struct record_sink){load_record, &loading});
     *problem = reading.problem;

@@ -103,6 +103,9 @@ void add_diff(json_t *document, const json_t *diff)
     add_block(document, "tiles",
               JSON_OBJECT({"tiles", json_pack("[[os]]", json_text(pair_text(launches, count_text)),
                                               "internal launches")}));
+    if (text_of(diff, "predicted_for"))
+        styled(document, DIM, "Predicted from the files, for %s under eager loading.",
+               text_of(diff, "predicted_for"));
     each_element(condition, conditions)
         styled(document, YELLOW, "Not comparable: %s", json_string_value(condition));
     if (number_of(processes, "old") != 1 || number_of(processes, "new") != 1)

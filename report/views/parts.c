@@ -73,7 +73,7 @@ json_t *add_share(json_t *table, const char *amount, int64_t part, int64_t total
     return row;
 }
 
-static void add_cause(json_t *document, const struct cause *cause)
+static void add_cause(json_t *document, const struct process *process, const struct cause *cause)
 {
     enum { MOST_NAMES = 1000 };
     text_list sources = {0}, kernels = {0}, shapes = {0};
@@ -98,14 +98,15 @@ static void add_cause(json_t *document, const struct cause *cause)
     const char *names = shapes.count == 1 ? FIRST(shapes) : join_some(&kernels, 3);
     if (cause->unnamed && names)
         names = format("%s (%ld of them unnamed)", names, cause->unnamed);
-    line(document, "  %ld × %s%s", cause->count, join(names, ": ", text), inference_mark(example));
+    line(document, "  %ld × %s%s", cause->count, join(names, ": ", text),
+         process->is_predicted ? "" : inference_mark(example));
 }
 
 void add_causes(json_t *document, const struct process *process, size_t most, const char *option)
 {
     cause_list causes = group_causes(process);
     for (size_t i = 0; i < causes.count && i < most; i++)
-        add_cause(document, causes.items[i]);
+        add_cause(document, process, causes.items[i]);
     if (causes.count > most)
         line(document, "  and %s: %s",
              plural((int64_t)(causes.count - most), "more cause", "more causes"), option);

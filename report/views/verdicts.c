@@ -31,7 +31,8 @@ static const char *jit_breach(const struct process *process)
     each(jit, process->jits)
         call = !call && jit->operation == JIT_COMPILE ? jit->call : call;
     const struct image *image = call ? call->image : NULL;
-    return format("%s needed the driver's JIT compiler",
+    return format(process->is_predicted ? "%s would need the driver's JIT compiler"
+                                        : "%s needed the driver's JIT compiler",
                   image ? join(image_name(image), " in ", library_name(image->library))
                         : "a module");
 }
@@ -109,7 +110,9 @@ static void check_rule(struct checking *checking, size_t index, const struct pro
     const char *text =
         verdict.outcome == BROKEN ? breach_text(rule, process, &verdict) : reason_text(verdict.why);
     if (tell(checking, index, verdict.outcome,
-             join(process_label(standing_of(process)), ": ", text)) > 1)
+             join(process->is_predicted ? prediction_label(process)
+                                        : process_label(standing_of(process)),
+                  ": ", text)) > 1)
         return;
     const struct stack *stack = verdict.call ? verdict.call->stack : NULL;
     json_t *frames = stack_json(verdict.finding ? verdict.finding->stack : stack);
@@ -173,7 +176,9 @@ int add_verdicts(json_t *document, struct walk *walk, const rule_set *rules,
                  counts[BROKEN]);
         if (!counts[BROKEN] && !counts[UNPROVEN] && !checking.doubts)
             styled(document, GREEN, "PASSED %s (%s)", rules->items[i]->text,
-                   plural((int64_t)report->job.members.count, "process", "processes"));
+                   walk->predicted
+                       ? prediction_label(walk->predicted)
+                       : plural((int64_t)report->job.members.count, "process", "processes"));
     }
     release_job_report(report);
     if (broken)

@@ -24,6 +24,8 @@ static const struct topic {
     {"launches_if_loaded", "launches under EAGER (inferred)", "launch under EAGER (inferred)"},
     {"device_variables", "device variables", "device variable", true},
     {"device_kernels", "kernels compiled in", "kernel compiled in", true},
+    {"device_code_kib", "KiB of device code", "KiB of device code", true},
+    {"device_data_kib", "KiB of device data", "KiB of device data", true},
     {"jit", "JIT compilations", "JIT compilation"},
     {"memory_mib", "MiB of GPU memory", "MiB of GPU memory"},
     {"constructors", "static constructors", "static constructor", true},

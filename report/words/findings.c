@@ -153,6 +153,15 @@ WORDS(launch_failed)
                why.fix);
 }
 
+WORDS(no_code_for_gpu)
+{
+    return say(format("%s of %s%s could not run on sm_%d: there is code only for %s.",
+                      plural(facts->modules, "module", "modules"), library_name(facts->library),
+                      facts->sources.count ? format(" (%s)", join_some(&facts->sources, 3)) : "",
+                      process->program.architecture, join_some(&facts->targets, 8)),
+               gencode_advice(process, &facts->targets));
+}
+
 WORDS(stalled)
 {
     const struct call *call = facts->call;
@@ -239,6 +248,12 @@ WORDS(jit)
                               "(inferred), and every run pays this."),
         [CACHE_COLD] = "The cache was cold, and now holds the result.",
     };
+    if (process->is_predicted)
+        return say(format("%s is built for %s, so on sm_%d the driver would compile %s from PTX.",
+                          library_name(facts->library), join_some(&facts->targets, 8),
+                          process->program.architecture,
+                          plural(facts->modules, "module", "modules")),
+                   gencode_advice(process, &facts->targets));
     const char *cache = format(caches[facts->cache],
                                variable_of(process, "CUDA_CACHE_PATH") ?: "~/.nv/ComputeCache");
     if (!facts->targets.count)
@@ -285,7 +300,8 @@ WORDS(header_data)
         format("%s of device variables (%s)", size_text(facts->bytes), join_some(&names, 2));
     const char *cost =
         format("All copies but one take %s in %s, and as much on the GPU once they load.",
-               size_text(facts->spare), library_name(facts->library));
+               size_text(facts->spare),
+               facts->library->is_object ? "the objects" : library_name(facts->library));
     if (facts->header)
         return say(format("%s puts %s into each of %ld source files. %s", facts->header, what,
                           copies, cost),
@@ -312,16 +328,21 @@ WORDS(unused_context)
 
 WORDS(empty_kernel)
 {
-    const struct launch_group *group = FIRST(facts->kernel->groups);
     const struct device_symbol *symbol = facts->symbol;
+    const char *why = "The compiler may have removed work whose result is never stored (inferred).",
+               *fix = "Store the result in global memory.";
+    if (!facts->kernel)
+        return say(
+            format("%s has no instructions but its exit. %s", declared_kernel_text(symbol), why),
+            fix);
+    const struct launch_group *group = FIRST(facts->kernel->groups);
     int64_t launched = facts->kernel->all.launched;
-    return say(format("%s%s%s was launched %s, and has no instructions but its exit. The compiler "
-                      "may have removed work whose result is never stored (inferred).",
+    return say(format("%s%s%s was launched %s, and has no instructions but its exit. %s",
                       short_name(symbol->name),
                       group ? geometry_text(group->shape.grid, group->shape.block) : "",
                       symbol->file ? format(" (%s)", place_text(symbol->file, symbol->line)) : "",
-                      launched == 1 ? "once" : format("%ld times", launched)),
-               "Store the result in global memory.");
+                      launched == 1 ? "once" : format("%ld times", launched), why),
+               fix);
 }
 
 static const char *creation_text(const struct process *process, const struct call *call)

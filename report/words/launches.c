@@ -1,5 +1,6 @@
 #include "report/words/launches.h"
 
+#include "binary/symbol_names.h"
 #include "report/words/memory.h"
 #include "report/words/process.h"
 #include "report/words/stacks.h"
@@ -82,4 +83,10 @@ const char *during_text(const struct gap *gap)
         return gap->calls > 0 ? "an unrecorded call" : "a call that is not intercepted";
     return gap->first_call == gap->last_call ? gap->first_name
                                              : format("%s … %s", gap->first_name, gap->last_name);
+}
+
+const char *declared_kernel_text(const struct device_symbol *kernel)
+{
+    const char *name = short_name(kernel->name);
+    return kernel->file ? format("%s (%s)", name, place_text(kernel->file, kernel->line)) : name;
 }

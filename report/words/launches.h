@@ -22,3 +22,6 @@ const char *transfer_text(enum transfer transfer); // NULL for none
 
 // The observed call, or "first … last" for several.
 const char *during_text(const struct gap *gap);
+
+// "step (app.cu:5)"
+const char *declared_kernel_text(const struct device_symbol *kernel);

@@ -48,12 +48,22 @@ WORDS(allocation_failed)
 
 WORDS(large_stack_frame)
 {
+    const char *fix =
+        "Move large local arrays to shared or global memory; nvcc -Xptxas -v shows each frame.";
+    if (facts->predicted)
+        return say(format("%s has a stack frame of %s. Its launch would make the driver reserve "
+                          "that much for every "
+                          "thread that the GPU can hold: %s for each 100,000.",
+                          declared_kernel_text(facts->predicted),
+                          size_text(facts->predicted->stack_bytes),
+                          size_text(facts->predicted->stack_bytes % UINT32_MAX * 100000)),
+                   fix);
     return say(
         format("%s has a stack frame of %s, so its launch made the driver reserve %s more of GPU "
                "memory: that much stack for every thread that the GPU can hold.",
                kernel_text(facts->launch->kernel), size_text(facts->launch->local_bytes),
                size_text(facts->launch->gpu_bytes)),
-        "Move large local arrays to shared or global memory; nvcc -Xptxas -v shows each frame.");
+        fix);
 }
 
 WORDS(large_limit)

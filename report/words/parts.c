@@ -15,6 +15,7 @@ static const char *memory_text(const char *name)
 
 const char *part_text(struct part part)
 {
+    part.name = same_text(part.name, IN_THE_PROGRAM) ? "the program" : part.name;
     static const char *const patterns[] = {
         [PART_other] = "%s",
         [PART_zero_fill] = "zero-fill of %s",

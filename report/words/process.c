@@ -173,3 +173,9 @@ const char *choice_text(const struct run *run)
                                 run->newest)
                        : NULL;
 }
+
+const char *prediction_label(const struct process *process)
+{
+    int architecture = process->program.architecture;
+    return architecture ? format("predicted for sm_%d", architecture) : "predicted";
+}

@@ -32,3 +32,6 @@ text_list omission_texts(const struct walk *walk, enum omission_kind kind);
 
 // Says which run was picked, where there were several; or NULL.
 const char *choice_text(const struct run *run);
+
+// "predicted for sm_90"
+const char *prediction_label(const struct process *process);

@@ -1,9 +1,9 @@
 #include "shim/count/counter.h"
 
 #include "shim/base/log.h"
+#include "shim/cuda/call.h"
 #include "shim/output/coverage.h"
 #include "shim/output/trace.h"
-#include "shim/cuda/call.h"
 
 // Past this, the count stops waiting for the oldest ids: their kernels may never end.
 enum { MAX_INTERVALS = 50000, CORRELATION_BUCKETS = 8192 };

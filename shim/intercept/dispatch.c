@@ -186,7 +186,7 @@ static void enter_count(struct call *call)
         .may_cause = true,
         .opaque = call->entry->kind == CALL_INSTANTIATE_GRAPH,
         .awaits_id = call->entry->traits & KERNEL,
-.new_id = call->id ? NULL : &call->id,
+        .new_id = call->id ? NULL : &call->id,
     });
 }
 

@@ -84,18 +84,19 @@ static unsigned section_of(const char *kernel)
 static void launched(const char *kernel, uint64_t grid_id, int device, bool internal)
 {
     static _Atomic int internal_count;
+    unsigned bytes = fake_memset_bytes ?: 8192;
     if (internal && internal_count++ % 2 && fake_setting("FAKE_LOSE_EVENTS", 0))
         return;
     tell((CUDBGEvent){CUDBG_EVENT_KERNEL_READY,
-                      .cases.kernelReady = {.dev = device,
-                                            .tid = gettid(),
-                                            .gridId = grid_id,
-                                            .module = internal ? SYSTEM_MODULE : PROGRAM_MODULE,
-                                            .functionEntry = CODE_BASE + section_of(kernel),
-                                            .gridDim = {fake_grid_blocks ?: 1, 1, 1},
-                                            .blockDim = {512, 1, 1},
-                                            .type = internal ? CUDBG_KNL_TYPE_SYSTEM
-                                                             : CUDBG_KNL_TYPE_APPLICATION}},
+                      .cases.kernelReady =
+                          {.dev = device,
+                           .tid = gettid(),
+                           .gridId = grid_id,
+                           .module = internal ? SYSTEM_MODULE : PROGRAM_MODULE,
+                           .functionEntry = CODE_BASE + section_of(kernel),
+                           .gridDim = {bytes / 8192 ?: 1, 1, 1},
+                           .blockDim = {bytes >= 8192 ? 512 : (bytes / 16 + 31) / 32 * 32, 1, 1},
+                           .type = internal ? CUDBG_KNL_TYPE_SYSTEM : CUDBG_KNL_TYPE_APPLICATION}},
          "", 0, same_text(kernel, "fault"));
 }
 

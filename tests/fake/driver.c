@@ -49,7 +49,7 @@ struct CUfunc_st {
 
 const struct fake_observer *_Atomic fake_observer;
 struct fake_truth fake_truth;
-__thread unsigned fake_grid_blocks;
+__thread size_t fake_memset_bytes;
 
 static struct CUctx_st primaries[MAX_GPUS];
 static struct CUstream_st default_stream;
@@ -460,10 +460,10 @@ CUresult cuMemsetD8Async(CUdeviceptr memory, unsigned char value, size_t size, C
     fake_enter(__func__);
     if (stream_or_default(stream)->capturing || (size <= 4096 && memory < FIRST_MANAGED_ADDRESS))
         return CUDA_SUCCESS;
-    fake_grid_blocks = size / 8192;
+    fake_memset_bytes = size;
     for (int i = fake_setting("FAKE_MEMSET_LAUNCHES", 1); i > 0; i--)
         take_id(context_of(stream)->device, (memory | size) % 4 ? "memset8" : "memset32", true);
-    fake_grid_blocks = 0;
+    fake_memset_bytes = 0;
     return CUDA_SUCCESS;
 }
 

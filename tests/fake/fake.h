@@ -57,7 +57,7 @@ struct fake_words {
 
 extern const struct fake_observer *_Atomic fake_observer;
 extern struct fake_truth fake_truth;
-extern __thread unsigned fake_grid_blocks; // of the memset that this thread is in, or 0
+extern __thread size_t fake_memset_bytes; // of the memset that this thread is in, or 0
 
 // In debugger.c. It attaches if the debugger variables are set.
 void fake_debugger_attach(void);

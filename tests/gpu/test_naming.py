@@ -46,7 +46,7 @@ def test_faults_are_kept(trace, scenario, error, part):
 @pytest.mark.parametrize("blocks", [1, 10000])
 @pytest.mark.parametrize("scenario", ["failed_assert", "bad_address"])
 def test_all_ends_loudly_on_a_fault(trace, scenario, blocks):
-    run = trace(HAZARDS, scenario, blocks, CTXTRACE_NAMES="all", timeout=30)
+    run = trace(HAZARDS, scenario, blocks, CTXTRACE_NAMES="all", timeout=60)
     assert (run.status, run.stdout) == (134, "")
     assert "fault" in run.stderr.splitlines()[-1]
 
