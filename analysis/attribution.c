@@ -11,8 +11,9 @@ enum { MOST_UNEXPLAINED = 100000 };
 void add_to_launch_totals(struct launch_totals_by_cause *totals,
                           const struct internal_launch *launch)
 {
-    const int64_t key[] = {(intptr_t)launch->name, launch->name_is_inferred, launch->transfer,
-                           (intptr_t)launch->site, launch->late};
+    uint64_t name = launch->name ? hash_bytes(launch->name, strlen(launch->name)) : 0;
+    const uint64_t key[] = {name, launch->name_is_inferred, launch->transfer,
+                            (uintptr_t)launch->site, launch->late};
     struct internal_launch *total = find_bytes(&totals->by_cause, key, sizeof key);
     if (!total) {
         total = APPEND(totals->list, NEW(struct internal_launch));

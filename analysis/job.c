@@ -108,7 +108,8 @@ static void keep_memory_steps(const struct process *process, const struct contex
         if (other->device == context->device && other->call->id < context->call->id)
             return;
     step_list steps = memory_steps(process, context->device, MOST_STEPS);
-    *APPEND(steps, NEW(struct memory_step)) = (struct memory_step){process->last_time, 0};
+    if (process->state != PROCESS_RUNNING)
+        *APPEND(steps, NEW(struct memory_step)) = (struct memory_step){process->last_time, 0};
     held->steps = lasting_alloc(steps.count * sizeof *held->steps);
     each(step, steps)
         held->steps[held->step_count++] =

@@ -23,6 +23,8 @@ struct memory_share share_of(const struct process *process, const struct holder 
     struct memory_share share = {holder->use, owner_of(stack_of_holder(holder)), holder};
     if (holder->use == USE_CODE)
         share.owner = owner_of_code(process, holder);
+    else if (holder->use == USE_REQUESTED)
+        share.owner.name = allocator_in(share.owner.library) ?: share.owner.name;
     return share;
 }
 

@@ -55,7 +55,7 @@ struct module {
     int64_t time, position; // position: the id of that call, or of the one after
     int64_t bytes, kernels, variables, variable_bytes;
     uint64_t key;
-    bool in_known_call, late;
+    bool in_known_call, late, has_device_runtime;
     bool in_library;        // the trace lacks its content, which is read from its image
     bool is_in_gap;         // a gap has been given its zero-fills to explain
     symbol_list zero_fills; // the variables that take a kernel to clear

@@ -7,6 +7,7 @@ static const char *framework_of(const struct library *library, const char *funct
 {
     const char *path = library ? library->path : "";
     function = short_name(function) ?: "";
+#define ALLOCATOR(start, owner)
 #define LIBRARY(start, owner)                \
     if (starts_with(file_name(path), start)) \
         return owner;
@@ -20,13 +21,25 @@ static const char *framework_of(const struct library *library, const char *funct
     return NULL;
 }
 
+const char *allocator_in(const struct library *library)
+{
+#define ALLOCATOR(start, owner)                          \
+    if (starts_with(library_name(library) ?: "", start)) \
+        return owner;
+#define LIBRARY(start, owner)
+#define FOLDER(part, owner)
+#define NAMESPACE(start, owner)
+#include "analysis/frameworks.def"
+    return NULL;
+}
+
 struct owner owner_of_library(const struct process *process, const struct library *library)
 {
     bool is_program = library == FIRST(process->program.libraries);
     const char *framework = framework_of(library, NULL);
     if (framework)
-        return (struct owner){true, true, framework};
-    return (struct owner){library, false, is_program ? NULL : library_name(library)};
+        return (struct owner){true, true, framework, library};
+    return (struct owner){library, false, is_program ? NULL : library_name(library), library};
 }
 
 static bool is_users(const struct frame *frame)

@@ -109,6 +109,18 @@ def pytorch(rounds: int) -> None:
         compare("PyTorch script, once", [sys.executable, script], [UNTRACED, peer], 1)
 
 
+def inspection(rounds: int) -> None:
+    """INSPECT names the files, with colons between them. cubloaty is from PyPI."""
+    for path in os.environ["INSPECT"].split(":"):
+        ours = Variant("ctxtrace inspect", [CTXTRACE, "inspect", "--no-needed"])
+        compare(
+            Path(path).name,
+            ["--arch", "sm_90", path],
+            [ours, Variant("cubloaty", ["cubloaty"])],
+            rounds,
+        )
+
+
 def import_torch(rounds: int) -> None:
     compare("import torch", [sys.executable, "-c", "import torch"], [UNTRACED, SHIM], rounds)
 
@@ -168,6 +180,7 @@ SUITES: dict[str, Callable[[int], None]] = {
         allocations,
         pytorch,
         import_torch,
+        inspection,
         host,
         commands,
     )

@@ -115,7 +115,8 @@ static const char *read_archive(const struct container *container, int fd, int64
     }
     elf_end(archive);
     return problem
-               ?: (end == size || end + 1 == size ? NULL : "the archive is damaged or cut short");
+               ?: (end == size || end + end % 2 == size ? NULL
+                                                        : "the archive is damaged or cut short");
 }
 
 // Opens the current member if it is an ELF file, and leaves it after its magic number.

@@ -6,7 +6,6 @@
 #include "binary/binary.h"
 #include "binary/fatbin.h"
 #include "common/cubin.h"
-#include "common/internal_kernels.h"
 
 // So that sums cannot overflow, whatever a damaged file says.
 #define LARGEST_SYMBOL (UINT64_C(1) << 38)
@@ -22,8 +21,7 @@ static void add_variable(struct describing *describing, const struct cubin_symbo
     int64_t bytes = (int64_t)(symbol->size % LARGEST_SYMBOL);
     describing->variable_count++;
     describing->variable_bytes += bytes;
-    if (describing->detail == IMAGE_SYMBOLS || bytes >= LARGE_VARIABLE ||
-        needs_zero_fill_kernel(symbol))
+    if (describing->detail == IMAGE_SYMBOLS || bytes >= LARGE_VARIABLE)
         json_array_append_new(describing->variables,
                               JSON_OBJECT({"symbol", json_text(symbol->name)},
                                           {"bytes", json_count(bytes)},

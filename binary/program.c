@@ -184,7 +184,8 @@ bool is_source_files_own(const struct device_symbol *symbol)
 
 bool takes_zero_fill_kernel(const struct device_symbol *variable)
 {
-    return variable->zero_filled && predict_zero_fill(variable->bytes, variable->managed).name;
+    return variable->zero_filled &&
+           zero_fill_takes_kernel(variable->bytes, variable->managed, true);
 }
 
 int64_t zero_fill_count(const struct image *image)

@@ -167,9 +167,16 @@ uint64_t cubin_code_bytes(const struct cubin *cubin)
     return bytes;
 }
 
-bool needs_zero_fill_kernel(const struct cubin_symbol *symbol)
+static bool may_need_zero_fill_kernel(const struct cubin_symbol *symbol)
 {
-    return symbol->zero_filled && predict_zero_fill(symbol->size, symbol->managed).name;
+    return symbol->zero_filled && zero_fill_takes_kernel(symbol->size, symbol->managed, false);
+}
+
+void append_zero_fill(struct buffer *list, struct listed_zero_fill variable)
+{
+    buffer_append(list, &variable.bytes, sizeof variable.bytes);
+    buffer_append(list, &variable.managed, 1);
+    buffer_append_text(list, variable.name);
 }
 
 struct listed_zero_fill next_zero_fill(const char **next)
@@ -223,15 +230,14 @@ struct module_description describe_module(const void *data, size_t size, struct 
         return (struct module_description){record, .calls_driver = true};
     struct cubin_summary summary = cubin_summarise(&cubin);
     record.key = summary.key;
+    record.device_runtime = summary.launches_from_device;
     record.kernels = present((int64_t)summary.kernels);
     record.variables = present((int64_t)summary.variables);
     record.variable_bytes = present((int64_t)summary.variable_bytes);
     for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);) {
-        if (needs_zero_fill_kernel(&symbol)) {
-            buffer_append(zero_fills, &symbol.size, sizeof symbol.size);
-            buffer_append(zero_fills, &symbol.managed, 1);
-            buffer_append_text(zero_fills, symbol.name);
-        }
+        if (may_need_zero_fill_kernel(&symbol))
+            append_zero_fill(zero_fills,
+                             (struct listed_zero_fill){symbol.name, symbol.size, symbol.managed});
     }
-    return (struct module_description){record, summary.launches_from_device, summary.calls_driver};
+    return (struct module_description){record, summary.calls_driver};
 }

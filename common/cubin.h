@@ -52,11 +52,11 @@ uint64_t cubin_code_bytes(const struct cubin *cubin);
 
 struct cubin_summary cubin_summarise(const struct cubin *cubin);
 
-// What a trace says of a module. `zero_fills` gets each variable that takes a kernel to clear, in
-// the order in which the driver clears them.
+// What a trace says of a module. `zero_fills` gets each variable that may take a kernel to clear,
+// in the order in which the driver clears them.
 struct module_description {
     struct module_record record;
-    bool launches_from_device, calls_driver;
+    bool calls_driver;
 };
 struct module_description describe_module(const void *data, size_t size, struct buffer *zero_fills);
 
@@ -66,6 +66,7 @@ struct listed_zero_fill {
     bool managed;
 };
 
+void append_zero_fill(struct buffer *list, struct listed_zero_fill variable);
 struct listed_zero_fill next_zero_fill(const char **next);
 
 #define each_zero_fill(variable, list, length)                                                   \
@@ -74,8 +75,6 @@ struct listed_zero_fill next_zero_fill(const char **next);
          variable##_next < variable##_end;)                                                      \
         for (struct listed_zero_fill variable = next_zero_fill(&variable##_next); variable.name; \
              variable.name = NULL)
-
-bool needs_zero_fill_kernel(const struct cubin_symbol *symbol);
 
 // A fatbin bundles one module's cubins and PTX. binary/fatbin.c reads its entries.
 #define FATBIN_MAGIC "\x50\xED\x55\xBA"

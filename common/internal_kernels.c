@@ -283,6 +283,11 @@ struct predicted_launch predict_zero_fill(uint64_t bytes, bool managed)
     return kept;
 }
 
+bool zero_fill_takes_kernel(uint64_t bytes, bool managed, bool is_in_library)
+{
+    return !(managed && is_in_library) && predict_zero_fill(bytes, managed).name;
+}
+
 bool rules_were_confirmed_on(const char *release, int architecture)
 {
     for (size_t i = 0; release && i < COUNT_OF(confirmed); i++)

@@ -28,7 +28,9 @@ bool predict_launches(const struct operation *operation, launch_visitor *visit, 
 // UNKNOWN if no rule covers it.
 int64_t count_predicted_launches(const struct operation *operation);
 
-// The launch that clears a variable as its module loads. Its name is NULL if that takes none.
+// Whether clearing a variable as its module loads takes a launch, and that launch. A library is
+// what the runtime loads, with cuLibraryLoadData; its managed variables take none.
+bool zero_fill_takes_kernel(uint64_t bytes, bool managed, bool is_in_library);
 struct predicted_launch predict_zero_fill(uint64_t bytes, bool managed);
 
 // Whether the rules were held against the Debugger API there. `release` is as in "580.178.04".

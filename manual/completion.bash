@@ -70,7 +70,7 @@ _ctxtrace() {
         _ctxtrace_value "$option"
     elif [[ $current == -* ]]; then
         _ctxtrace_offer -W "--help $(sed -nE 's/^(Usage: [a-z ]+|  (-., )?)(--[a-z-]+).*/\3/p' <<<"$help")"
-    elif [[ $command == diff ]]; then
+    elif [[ $command =~ diff|inspect|check|export ]]; then
         _ctxtrace_paths -f
     elif [[ $command != doctor ]]; then
         _ctxtrace_paths -d

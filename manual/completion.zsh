@@ -48,6 +48,7 @@ case $command in
   run) specs+=('(-)*::command:_normal') ;;
   diff) specs+=('1:old run:_files' '2:new run:_files') ;;
   export) specs+=('--format=[what to write]:format:(perfetto baseline)') ;&
-  report | check) specs+=('*:run:_files -/') ;;
+  inspect | check) specs+=('*:run or binary:_files') ;;
+  report) specs+=('*:run:_files -/') ;;
 esac
 _arguments '--help[print the options and examples]' $specs

@@ -48,6 +48,7 @@ gpu_programs = {
   'counting': ['counting', [for_this_gpu, '-Xlinker', fake_driver]],
   'operations': ['operations', [for_this_gpu, '-Xlinker', stand_in]],
   'holders': ['holders', [for_this_gpu, '-Xlinker', stand_in]],
+  'variables': ['variables', [for_this_gpu]],
   'hazards': ['hazards', [for_this_gpu]],
   'device_launch': ['device_launch', [for_this_gpu, '-rdc=true']],
   'faults': ['faults', [for_this_gpu, second_module]],

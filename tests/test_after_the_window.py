@@ -24,7 +24,7 @@ def test_modules_jit_causes_and_findings(fake, plug_in):
         "2 × memset32<<<(1,1,1),(512,1,1)>>>: zero-fill of `scratch` (12 KiB), declared at scratch.hpp:6"
         in traced.text()
     )
-    assert "1 × the program's own memset" in traced.text()
+    assert "1 × memset8: the program's own memset" in traced.text()
     assert set(traced.findings) == {"header-zero-fill", "jit"}
     for rule in "--deny=header-zero-fill", "--deny=jit", "--no-jit", "--max-memory=259":
         assert run(CTXTRACE, "check", rule, traced.folder).returncode == 1

@@ -10,7 +10,7 @@ import pytest
 from support import BUILD, CTXTRACE, ROOT, environment, run, succeed
 
 SHARE = BUILD / "stage/share"
-COMMANDS = ["run", "report", "diff", "check", "export", "doctor"]
+COMMANDS = ["run", "report", "inspect", "diff", "check", "export", "doctor"]
 
 # In each shell Ctrl-T prints the line as it stands, between marks, and clears it.
 SHELLS = {
@@ -124,6 +124,8 @@ def test_the_manual_has_the_same_options_as_help(manual, command):
     text = manual[f"ctxtrace {command}" if command else "OPTIONS"]
     if re.search(r"READING\s+OPTIONS", text):
         text += manual["READING OPTIONS"]
+    if re.search(r"BINARY\s+OPTIONS", text):
+        text += manual["BINARY OPTIONS"]
     assert options_in(text) == options_of(*command.split())
 
 
@@ -163,6 +165,8 @@ def test_completion_offers_each_finding(press_tab):
         ("report --html sta", "rtup.json"),
         ("report --rank ol", ""),
         ("diff sta", "rtup.json"),
+        ("inspect sta", "rtup.json"),
+        ("check --no-jit sta", "rtup.json"),
         ("export --format p", "erfetto"),
         ("export --format=b", "aseline"),
         ("run --names=a", "ll"),

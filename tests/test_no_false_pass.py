@@ -44,6 +44,8 @@ def generate(randomness, plug_in):
             f"cubin:{PRINTS}",
         ),
         *("threads:3 stream repeat:4 launch memset join join", "fork init join", "subscribe"),
+        *("heap_limit:900000000 kernel:heap launch", "stack_limit:8192", "pin:3000000000"),
+        *("device_copy:2000001", "managed:9 set_managed:5", "alloc:900000000 free"),
         *("create kernel launch destroy context", "future_launch copy"),
     ]
     pool = usual * 2 + randomness.sample(rare, 4)
@@ -60,10 +62,11 @@ def verdicts(folder):
 
 
 def exact_figures(process):
-    launches, gaps = process["launches"], process["coverage"]
+    launches, gaps, memory = process["launches"], process["coverage"], process["memory"]
     figures = {
         "internal": launches["internal"],
         "application": launches["application"] if launches["application_is"] == "exact" else None,
+        "gpu_peak_mib": memory["gpu_peak_mib"] if memory["gpu_is"] == "exact" else None,
         "contexts": None if "contexts" in gaps else len(process["contexts"]),
         "modules": None if "modules" in gaps else len(process["modules"]),
         "compiled": None
@@ -102,4 +105,4 @@ def test_generated_program(fake, plug_in, tmp_path, seed):
                 if process["reached"]["cuda_initialised"]:
                     assert exact_figures(process).items() <= traced.truth.items(), steps
     if not re.search("subscribe|future", steps):
-        assert len(exact_figures(runs[0].json()["processes"][0])) >= 4, steps
+        assert len(exact_figures(runs[0].json()["processes"][0])) >= 5, steps

@@ -275,3 +275,16 @@ def test_4096_ranks_make_a_small_page_that_keeps_the_odd_one(show, tmp_path):
     assert len(page.painted("ranks", "boxes")) < 4096
     assert page.tab.locator("*").count() < 5000
     assert (tmp_path / "page.html").stat().st_size < 2 << 20
+
+
+def test_memory_over_time_by_owner(show, fake):
+    traced = fake.steps(
+        "init context sleep:50 alloc:3000000000 sleep:50 free kernel launch sleep:50"
+    )
+    page = show("report", traced.folder)
+    assert {"0 GiB", "3 GiB"} <= set(page.labels("memory"))
+    legend = page.tab.locator(".memory + .legend span").all_inner_texts()
+    assert legend[:2] == ["the program", "thread stacks"]
+    (program,) = (box for box in page.painted("memory", "boxes") if box["height"] > 100)
+    page.tab.locator(".memory").hover(position={"x": program["x"] + program["width"] / 2, "y": 50})
+    assert "2.8 GiB the program, 192 MiB thread stacks" in page.text

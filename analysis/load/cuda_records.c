@@ -89,6 +89,7 @@ static void load_module(struct loading *loading, const struct module_record *rec
         .in_known_call = call != UNKNOWN,
         .late = record->late,
         .in_library = record->in_library,
+        .has_device_runtime = record->device_runtime,
         .bytes = value_of(record->bytes),
         .key = record->key,
         .kernels = value_of(record->kernels),

@@ -56,8 +56,28 @@ bool load_memory_record(struct loading *loading, const struct record *record)
     return true;
 }
 
+// The driver allocates for the device runtime before it tells of the module that needs it.
+static bool loaded_little_but_device_runtime(const struct process *process, const struct call *call)
+{
+    enum { LITTLE = 2 << 20 };
+    bool has_runtime = false;
+    each(module, process->modules) {
+        if (module->call == call && (module->bytes > LITTLE || module->variable_bytes > LITTLE))
+            return false;
+        has_runtime |= module->call == call && module->has_device_runtime;
+    }
+    return has_runtime;
+}
+
 void finish_memory_records(struct process *process)
 {
-    each(holder, process->holders)
+    bool has_runtime = false;
+    each(module, process->modules)
+        has_runtime |= module->has_device_runtime;
+    each(holder, process->holders) {
         holder->call = holder->call_id ? call_with_id(process, holder->call_id) : NULL;
+        if (has_runtime && holder->use == USE_CODE && holder->call &&
+            loaded_little_but_device_runtime(process, holder->call))
+            holder->use = USE_DEVICE_RUNTIME;
+    }
 }

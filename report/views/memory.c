@@ -65,11 +65,12 @@ static void add_owners(json_t *document, const struct process *process,
         const share_list *lines = *map_text(&by_owner, key_of_whole_share(owner));
         const char *label =
             join(share_label(owner), ": ", lines->count == 1 ? origin_text(process, owner) : NULL);
-        json_t *row = add_share(table, size_text(owner->bytes), owner->bytes, account.total, label);
+        add_share(table, size_text(owner->bytes), owner->bytes, account.total, label);
         each(part, *lines)
             if (lines->count > 1)
-                add_note(row, format("%s by %s", size_text(part->bytes),
-                                     origin_text(process, part) ?: "an unknown call"));
+                ROW(table, NULL, NULL,
+                    format("  %s by %s", size_text(part->bytes),
+                           origin_text(process, part) ?: "an unknown call"));
     }
 }
 
@@ -86,6 +87,11 @@ static void add_place(json_t *document, const struct process *process, enum memo
     add_owners(document, process, ready);
     if (peak.total <= ready.total)
         return;
+    if (peak.total - ready.total < ready.total / 50) {
+        styled(document, DIM, "  Its peak was %s more: --json.",
+               size_text(peak.total - ready.total));
+        return;
+    }
     paragraph(document);
     heading(document, "%s at the peak, after %s: %s", title,
             duration_text(since_start(process, peak.time)), total_text(process, peak));

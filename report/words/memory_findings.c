@@ -85,18 +85,23 @@ WORDS(large_limit)
                fixes[share.use]);
 }
 
+static const char *code_owner_text(struct owner owner)
+{
+    if (owner.is_framework && owner.library)
+        return format("%s (%s)", owner.name, library_name(owner.library));
+    return owner_text(owner) ?: "unknown code";
+}
+
 WORDS(eager_loading)
 {
     text_list libraries = {0};
     each(share, facts->code.shares)
-        APPEND(libraries, format("%s %s", size_text(share->bytes),
-                                 owner_text(share->owner) ?: "unknown code"));
+        APPEND(libraries,
+               format("%s for %s", size_text(share->bytes), code_owner_text(share->owner)));
     return say(
         format(
             "Under eager loading, %s took %s of GPU memory whether or not they run: %s (inferred).",
-            module_count(process).certainty == NOT_KNOWN
-                ? "modules"
-                : counted_figure(module_count(process), "module", "modules"),
+            counted_figure(module_count(process), "module", "modules"),
             size_text(facts->code.total), join_some(&libraries, 3)),
         "Unset CUDA_MODULE_LOADING or set it to LAZY, so that each kernel loads at its first use.");
 }

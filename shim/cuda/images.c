@@ -114,19 +114,22 @@ void record_module(struct call *call, struct module_description module, const ch
 {
     static _Atomic unsigned count;
     unsigned number = ++count;
+    bool is_library = !call || !starts_with(call->entry->name, "cuModuleLoad");
     each_zero_fill(variable, zero_fills, length)
     {
-        WRITE_RECORD(zero_fill, now(), BATCHED, .module = number, .name = variable.name,
-                     .bytes = (int64_t)variable.bytes, .managed = variable.managed);
         if (variable.managed)
             has_managed_memory = true;
+        if (!zero_fill_takes_kernel(variable.bytes, variable.managed, is_library))
+            continue;
+        WRITE_RECORD(zero_fill, now(), BATCHED, .module = number, .name = variable.name,
+                     .bytes = (int64_t)variable.bytes, .managed = variable.managed);
+        if (call)
+            append_zero_fill(&call->zero_fills, variable);
     }
     if (call) {
         call->id = call->id ?: next_call_id();
         call->loaded_module = true;
-        if (length)
-            buffer_append(&call->zero_fills, zero_fills, length);
-        call->foreign_ids += module.launches_from_device;
+        call->foreign_ids += module.record.device_runtime;
         module.record.call = present((int64_t)call->id);
     }
     module.record.id = number;

@@ -38,6 +38,7 @@ struct CUmod_st {
     const void *image;
     _Atomic bool loaded;
     uint32_t memory;
+    bool is_library;
 };
 
 struct CUfunc_st {
@@ -517,7 +518,7 @@ static void load_once(CUmodule module)
         if (observer)
             observer->loaded(content, size);
         for (struct cubin_symbol symbol = {0}; cubin_next_symbol(&cubin, &symbol);)
-            if (needs_zero_fill_kernel(&symbol))
+            if (symbol.zero_filled && (symbol.managed ? !module->is_library : symbol.size > 4096))
                 take_id(stack[depth]->device, "memset32", true);
         if (cubin_summarise(&cubin).launches_from_device)
             grid_counters[stack[depth]->device]++;
@@ -534,6 +535,7 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *
     fake_enter(__func__);
     CUmodule module = calloc(1, sizeof *module);
     module->image = image;
+    module->is_library = true;
     *library = (CUlibrary)module;
     return CUDA_SUCCESS;
 }

@@ -11,7 +11,11 @@ BINARIES = [path for path in sorted(EXAMPLES.glob("*")) if path.is_file() and no
 
 @pytest.mark.parametrize(
     "command",
-    [*([path] for path in BINARIES), [PROGRAMS / "faults_for_older_gpu", "healthy"]],
+    [
+        *([path] for path in BINARIES),
+        [PROGRAMS / "variables"],
+        [PROGRAMS / "faults_for_older_gpu", "healthy"],
+    ],
     ids=lambda command: command[0].name,
 )
 def test_the_prediction_comes_true(trace, command):

@@ -29,6 +29,19 @@ def test_the_nine_launches(trace):
     assert len(logged) == 9
 
 
+@pytest.mark.parametrize("settings", [{}, EAGER])
+def test_zero_fills_and_their_order(trace, settings):
+    def launches(**variables):
+        process = trace(PROGRAMS / "variables", **settings, **variables).process
+        causes = [launch["variable"] for launch in process["internal_launches"]]
+        return list(zip(named_launches(process), causes, strict=True))
+
+    inferred = launches()
+    assert inferred == launches(CTXTRACE_NAMES="all")
+    assert ("memset8<<<(8,1,1),(512,1,1)>>>", "odd") in inferred
+    assert len(inferred) == 5
+
+
 @pytest.mark.parametrize("seed", [101, 102, 103, 104])
 def test_random_operations(trace, seed):
     """The rules were made with other seeds, by another generator."""

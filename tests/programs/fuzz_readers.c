@@ -5,17 +5,21 @@
 
 #include "analysis/baseline.h"
 #include "analysis/diff.h"
+#include "analysis/prediction.h"
 #include "binary/depfile.h"
 #include "binary/image.h"
 #include "common/cubin.h"
 #include "report/findings_json.h"
+#include "report/inspection_json.h"
 #include "report/job_json.h"
 #include "report/job_report.h"
 #include "report/process_json.h"
 #include "report/views/diff.h"
+#include "report/views/inspection.h"
 #include "report/views/job.h"
 #include "report/views/ledgers.h"
 #include "report/views/lists.h"
+#include "report/views/memory.h"
 #include "report/views/summary.h"
 #include "report/views/timeline.h"
 #include "report/words/changes.h"
@@ -29,14 +33,40 @@ static void analyse(const struct process *process, const finding_list *findings,
     add_modules(document, process);
     add_ledgers(document, process);
     add_timeline(document, process);
+    add_memory(document, process);
+    add_memory_picture(document, process);
+}
+
+static int as_file(const uint8_t *bytes, size_t size)
+{
+    int fd = memfd_create("input", 0);
+    if (write(fd, bytes, size) != (ssize_t)size)
+        abort();
+    return fd;
+}
+
+static void fuzz_binary(const uint8_t *bytes, size_t size)
+{
+    int fd = as_file(bytes, size);
+    text_list paths = {0};
+    APPEND(paths, format("/proc/self/fd/%d", fd));
+    struct program program = {resolver_open(NULL, &(struct resolver_options){0})};
+    const struct process *process =
+        predict_process(program, &paths, &(struct gathering_options){0}, &(const char *){0});
+    if (process) {
+        json_t *document = new_document();
+        add_inspection(document, process, SIZE_MAX);
+        json_decref(document);
+        json_decref(inspection_json(process));
+    }
+    resolver_close(program.resolver);
+    close(fd);
 }
 
 static void fuzz_trace(const uint8_t *bytes, size_t size)
 {
-    int fd = memfd_create("trace", 0);
+    int fd = as_file(bytes, size);
     struct walk walk = {.rank = UNKNOWN, .pid = UNKNOWN};
-    if (write(fd, bytes, size) != (ssize_t)size)
-        abort();
     APPEND(walk.run.files, format("/proc/self/fd/%d", fd));
     walk.loading =
         (struct load_options){resolver_open("/proc/self/none", &(struct resolver_options){0}),
@@ -91,6 +121,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         parse_depfile(copy_span((const char *)bytes, size));
     else if (same_text(reader, "baseline"))
         fuzz_baseline(bytes, size);
+    else if (same_text(reader, "binary"))
+        fuzz_binary(bytes, size);
     else if (same_text(reader, "cubin"))
         fuzz_cubin(bytes, size);
     else

@@ -5,7 +5,7 @@
 
 constexpr size_t MIB = 1 << 20;
 
-__global__ void nothing()
+__global__ void warm_up()
 {
 }
 
@@ -43,7 +43,7 @@ static void graph()
     void *memory;
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     CHECK(cudaMallocAsync(&memory, 300 * MIB, stream));
-    nothing<<<1, 1, 0, stream>>>();
+    warm_up<<<1, 1, 0, stream>>>();
     CHECK(cudaStreamEndCapture(stream, &graph));
     CHECK(cudaGraphInstantiate(&executable, graph));
     CHECK(cudaGraphLaunch(executable, stream));
@@ -100,7 +100,7 @@ int main(int argc, char **argv)
          {"array", array},
          {"churn", churn},
          {"on_the_host", on_the_host}});
-    nothing<<<1, 1>>>();
+    warm_up<<<1, 1>>>();
     CHECK(cudaDeviceSynchronize());
     std::puts("ready");
     std::fflush(stdout);
