@@ -1,4 +1,4 @@
-"""The benchmarks behind docs/performance.md. The first four suites need a GPU."""
+"""The benchmarks behind docs/performance.md. The first five suites need a GPU."""
 
 import argparse
 import glob

@@ -96,16 +96,28 @@ static const char *visit_archive_member(const struct container *container, Elf *
     return visit_member(container, name, fd, write_all(fd, bytes, size) ? NULL : strerror(errno));
 }
 
+// libelf ends quietly where an archive is cut short, but the index knows of the later members.
+static bool index_is_whole(Elf *archive, int64_t size)
+{
+    size_t count;
+    const Elf_Arsym *symbols = elf_getarsym(archive, &count);
+    for (size_t i = 0; symbols && i < count; i++)
+        if ((int64_t)symbols[i].as_off >= size)
+            return false;
+    return symbols;
+}
+
 static const char *read_archive(const struct container *container, int fd, int64_t size)
 {
     Elf *archive = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     const char *problem = NULL;
     int64_t end = SARMAG, count = 0;
+    bool has_index = false;
     Elf_Cmd command = ELF_C_READ_MMAP;
     for (Elf *member; archive && !problem && (member = elf_begin(fd, command, archive));) {
         const Elf_Arhdr *header = elf_getarhdr(member);
-        // libelf ends quietly where an archive is cut short.
         end = header ? elf_getbase(member) + header->ar_size : INT64_MAX;
+        has_index |= header && same_text(header->ar_name, "/");
         if (++count > MAX_MEMBERS)
             problem = too_many_members();
         else if (end <= size)
@@ -113,10 +125,10 @@ static const char *read_archive(const struct container *container, int fd, int64
         command = elf_next(member);
         elf_end(member);
     }
+    bool is_whole =
+        (end == size || end + end % 2 == size) && (!has_index || index_is_whole(archive, size));
     elf_end(archive);
-    return problem
-               ?: (end == size || end + end % 2 == size ? NULL
-                                                        : "the archive is damaged or cut short");
+    return problem ?: is_whole ? NULL : "the archive is damaged or cut short";
 }
 
 // Opens the current member if it is an ELF file, and leaves it after its magic number.

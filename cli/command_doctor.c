@@ -76,7 +76,7 @@ static bool judge_driver(const struct process *process)
     if (untimely_end(process))
         return failed("driver", untimely_end(process),
                       "See whether nvidia-smi answers, and look for NVRM lines in dmesg.");
-    if (first && !process->contexts.count && finding_type(first->kind).severity == ERROR &&
+    if (first && finding_type(first->kind).severity == ERROR &&
         first->kind != FINDING_allocation_failed)
         return failed("driver",
                       driver ? word_finding(process, first).message

@@ -171,6 +171,9 @@ def test_a_long_life_of_allocating_leaves_a_small_trace_and_a_flat_shim(fake):
 
     (_, short), (size, long) = after(200_000), after(1_000_000)
     assert size < 2 * MIB
+    assert (
+        "(5000 allocations and frees)" in fake.steps("init context repeat:3000 alloc free").text()
+    )
     assert long["gpu_peak_mib"] == CONTEXT + 2
     assert long["host_peak_mib"] < short["host_peak_mib"] + 6  # the fake's own table takes 4
 

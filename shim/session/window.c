@@ -14,14 +14,18 @@
 #include "shim/output/trace.h"
 
 // A program that only allocates must not be recorded for ever.
-enum { OTHER_CALLS_PER_OPERATION = 100 };
+enum {
+    OTHER_CALLS_PER_OPERATION = 100,
+    MEMORY_CALLS_PER_OPERATION = 5,
+    FEWEST_MEMORY_CALLS = 5000
+};
 
 #define CLOSING_PATIENCE MILLISECONDS(2)
 
 // How long the window's last kernels get to finish, so that their times are known.
 #define DRAINING_PATIENCE MILLISECONDS(20)
 
-static _Atomic uint64_t other_calls, opened_at, closed_at, next_drain;
+static _Atomic uint64_t other_calls, memory_calls, opened_at, closed_at, next_drain;
 static uint64_t idle_reads;
 
 void window_note_start(void)
@@ -83,6 +87,10 @@ static void close_if_used_up(void)
     } else if (other_calls / OTHER_CALLS_PER_OPERATION > limit->operations) {
         why.id = REASON_WINDOW_OTHER_CALLS;
         snprintf(amount, sizeof amount, "%lu", limit->operations * OTHER_CALLS_PER_OPERATION);
+    } else if (memory_calls >= FEWEST_MEMORY_CALLS &&
+               memory_calls / MEMORY_CALLS_PER_OPERATION >= limit->operations) {
+        why.id = REASON_WINDOW_MEMORY_CALLS;
+        snprintf(amount, sizeof amount, "%lu", (uint64_t)memory_calls);
     } else if (limit->nanoseconds != UINT64_MAX && now() - opened_at >= limit->nanoseconds) {
         why.id = REASON_WINDOW_TIME;
         snprintf(amount, sizeof amount, "%g", (double)limit->nanoseconds / 1e9);
@@ -135,6 +143,8 @@ void window_after_call(const struct call *call)
     if (window_is_open()) {
         window_operations += !!(call->entry->traits & OPERATION);
         other_calls += !(call->entry->traits & (OPERATION | QUIET));
+        if (call->entry->traits & MEMORY)
+            memory_calls++;
         if (kind == CALL_SYNC_CONTEXT)
             window_read_if_idle();
         write_after_wait(kind);
@@ -197,4 +207,5 @@ ON(forked_child)
         window_state = WINDOW_CLOSED;
     window_operations = 0;
     other_calls = 0;
+    memory_calls = 0;
 }
