@@ -21,9 +21,11 @@ int main(int argc, char **argv)
     new_zeros();
     if (argc > 1)
         return microseconds_a_pair(4 << 20, std::atoi(argv[1])) <= 0;
+    double first = microseconds_a_pair(256, 2500); // until the window closes
     for (int batch = 0; batch < 21; batch++) {
         large.push_back(microseconds_a_pair(4 << 20, 200));
         small.push_back(microseconds_a_pair(256, 2000));
     }
-    std::printf("{\"large_pair_us\": %f, \"small_pair_us\": %f}\n", median(large), median(small));
+    std::printf("{\"first_small_pairs_us\": %f, \"small_pair_us\": %f, \"large_pair_us\": %f}\n",
+                first, median(small), median(large));
 }

@@ -109,9 +109,11 @@ static bool add_registered_images(struct search *search, struct section wrappers
 // The runtime knows nothing of these. A library hands them to the driver itself, as it needs them.
 static void add_unregistered_images(const struct search *search)
 {
+    if (!search->fatbins.size)
+        return;
     const unsigned char *start = search->fatbins.data, *end = start + search->fatbins.size;
     for (const unsigned char *next = start;
-         next && (next = memmem(next, end - next, FATBIN_MAGIC, strlen(FATBIN_MAGIC)));) {
+         (next = memmem(next, end - next, FATBIN_MAGIC, strlen(FATBIN_MAGIC)));) {
         struct fatbin fatbin;
         uint64_t address = search->fatbins.address + (next - start);
         bool is_one = fatbin_open(&fatbin, next, end - next);

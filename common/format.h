@@ -10,6 +10,9 @@
 // A byte that is not part of valid UTF-8 is stored as the private-use character U+F700 + byte.
 #define TRACE_ESCAPED_BYTE_BASE 0xF700
 
+// Pinning host memory is recorded after the window too if it takes this long.
+#define SLOW_PINNING_NS 10000000
+
 // The shim's own kernel, which no trace lists.
 #define MARKER_KERNEL "ctxtrace_marker"
 

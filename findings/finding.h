@@ -30,7 +30,7 @@ enum machine_need { ANY_MACHINE, A_DRIVER, A_GPU };
     X(large_stack_frame, WARNING, A_GPU, EVIDENCE(MEMORY))                      \
     X(large_limit, WARNING, A_GPU, EVIDENCE(MEMORY))                            \
     X(eager_loading, WARNING, A_GPU, EVIDENCE(MEMORY) | EVIDENCE(MODULES))      \
-    X(pinned_memory, NOTE, A_GPU, EVIDENCE(MEMORY) | EVIDENCE(EACH_CALL))       \
+    X(pinned_memory, NOTE, A_GPU, EVIDENCE(MEMORY))                             \
     X(header_data, NOTE, A_GPU, EVIDENCE(LIBRARIES))                            \
     X(unused_context, NOTE, A_GPU, EVIDENCE(CONTEXTS) | EVIDENCE(LAUNCHES))     \
     X(empty_kernel, NOTE, A_GPU, EVIDENCE(LAUNCHES))

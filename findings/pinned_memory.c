@@ -1,4 +1,5 @@
 // The program pinned much host memory, or took long over it.
+#include "common/format.h"
 #include "findings/finding.h"
 
 #define MUCH (INT64_C(2) << 30)
@@ -16,7 +17,7 @@ void find_pinned_memory(const struct process *process, finding_list *findings)
         }
     }
     each(call, process->calls) {
-        if (pins_host_memory(call) && call->ns > 0 && ns < LARGEST_NUMBER) {
+        if (pins_host_memory(call) && call->ns >= SLOW_PINNING_NS && ns < LARGEST_NUMBER) {
             ns += call->ns;
             calls++;
         }

@@ -9,6 +9,7 @@ HEADERS = ROOT / ".deps/latest-cuda/nvidia/cu13/include"
 
 SUBJECT_TYPES = {
     "ALLOCATE_MANAGED": "size_t ",
+    "PIN": "size_t ",
     "CREATE_CONTEXT": "CUdevice",
     "RETAIN_PRIMARY": "CUdevice",
     "RELEASE_PRIMARY": "CUdevice",

@@ -3,6 +3,7 @@
 #include "analysis/launch_groups.h"
 #include "analysis/load/calls.h"
 #include "analysis/load/host_records.h"
+#include "common/format.h"
 
 // Long enough for a finding to point at it.
 #define LONG_NS 100000000
@@ -85,7 +86,10 @@ static bool is_notable(const struct loading *loading, const struct call_record *
         return true;
     }
     bool stalled = record->class != CLASS_WAIT && value_of(record->ns) >= LONG_NS;
-    return record->stack || stalled || find_number(&loading->pointed_at, record->id);
+    bool is_slow_pinning =
+        record->class == CLASS_ALLOCATE && value_of(record->ns) >= SLOW_PINNING_NS;
+    return record->stack || stalled || is_slow_pinning ||
+           find_number(&loading->pointed_at, record->id);
 }
 
 static void apply_gpu_time(struct loading *loading, struct call *call,

@@ -108,10 +108,9 @@ WORDS(eager_loading)
 
 WORDS(pinned_memory)
 {
-    const char *time = facts->calls
-                           ? format(" The %s that the trace has took %s.",
-                                    plural(facts->calls, "call", "calls"), duration_text(facts->ns))
-                           : "";
+    const char *time = facts->calls ? format(" That took %s, in %s.", duration_text(facts->ns),
+                                             plural(facts->calls, "slow call", "slow calls"))
+                                    : "";
     return say(format("The program pinned %s of host memory, which nothing else can use or swap. "
                       "The most, %s, is for %s.%s",
                       size_text(facts->bytes), size_text(facts->share->bytes),

@@ -42,6 +42,7 @@ enum call_trait {
     X(USE_KERNEL, USE, QUIET)             /* the kernel */                     \
     X(ALLOCATE, ALLOCATE, MEMORY)         /* the size */                       \
     X(ALLOCATE_MANAGED, ALLOCATE, MEMORY) /* the size */                       \
+    X(PIN, ALLOCATE, MEMORY)              /* the size */                       \
     X(FREE, OTHER, MEMORY)                                                     \
     X(SET_LIMIT, OTHER, MEMORY)                                                \
     X(MEMSET, MEMSET, OPERATION | QUEUES)                                      \

@@ -1,5 +1,6 @@
 #include "shim/intercept/dispatch.h"
 
+#include "common/format.h"
 #include "shim/count/counter.h"
 #include "shim/count/idle.h"
 #include "shim/cuda/call_records.h"
@@ -145,10 +146,18 @@ static void count_late_call(struct thread *thread, struct call *call)
         add(&thread->late[call->device].ids, ids);
 }
 
+static bool is_slow_pinning(const struct call *call)
+{
+    static _Atomic unsigned recorded;
+    return call->entry->kind == CALL_PIN && now() - call->start >= SLOW_PINNING_NS &&
+           recorded < MOST_MEMORY_CALLS && ++recorded;
+}
+
 // After the window, only what the driver did for itself is still worth a record.
 static bool is_worth_recording_late(const struct call *call)
 {
-    return call_failed(call) || call->loaded_module || call->took_driver_memory;
+    return call_failed(call) || call->loaded_module || call->took_driver_memory ||
+           is_slow_pinning(call);
 }
 
 CUresult finish_late_call(struct thread *thread, struct call *call)
@@ -169,7 +178,7 @@ static void count_call(struct thread *thread, struct call *call)
     call->device = atomic_load_explicit(&only_device, memory_order_relaxed);
     if (call->device == SEVERAL_DEVICES && !(call->entry->traits & INERT))
         locate_call(call);
-    call->start = may_load_code(thread, call) ? now() : 0;
+    call->start = call->entry->kind == CALL_PIN || may_load_code(thread, call) ? now() : 0;
     self.call = call;
     call_driver(thread, call);
     self.call = NULL;
@@ -214,7 +223,7 @@ static bool is_worth_recording(const struct call *call)
     if (call_failed(call) || call->loaded_module || call->named_launch || call->took_driver_memory)
         return true;
     if (traits & MEMORY)
-        return memory_calls < MOST_MEMORY_CALLS && ++memory_calls;
+        return (memory_calls < MOST_MEMORY_CALLS && ++memory_calls) || is_slow_pinning(call);
     // Without a source nothing shows whether using a kernel loaded its module.
     bool may_have_loaded = !(traits & INERT) && !source_sees_modules;
     return !(traits & QUIET) || may_have_loaded || call->end - call->start > SLOW_CALL;
