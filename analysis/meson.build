@@ -6,4 +6,6 @@ reading_sources += files(
   'status.c', 'walk.c', 'load/baseline_1.c', 'load/call_records.c', 'load/calls.c',
   'load/cuda_records.c', 'load/decoder.c', 'load/format_1.c', 'load/gaps.c', 'load/host_records.c',
   'load/format_1_memory.c', 'load/load.c', 'load/memory_records.c', 'load/reader.c', 'load/runs.c',
+  'startup/account.c', 'startup/imports.c', 'startup/intervals.c', 'startup/path.c', 'startup/places.c', 'startup/ready.c',
+  'startup/samples.c', 'startup/stretches.c',
 )

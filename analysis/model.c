@@ -14,6 +14,7 @@ struct process *new_process(struct resolver *resolver)
         .status = UNKNOWN,
         .signal = UNKNOWN,
         .main_time = UNKNOWN,
+        .last_work = UNKNOWN,
         .own_ns = UNKNOWN,
         .write_ns = UNKNOWN,
         .cuda_version = UNKNOWN,

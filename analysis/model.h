@@ -291,6 +291,7 @@ struct process {
     bool complete; // the trace covers the process's life, or all that was asked for
     struct coverage coverage[evidence_count];
     int64_t main_time, own_ns, write_ns;
+    int64_t last_work; // when the latest GPU work ended
 
     int64_t cuda_version;
     enum loading_mode loading;

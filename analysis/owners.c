@@ -7,7 +7,6 @@ static const char *framework_of(const struct library *library, const char *funct
 {
     const char *path = library ? library->path : "";
     function = short_name(function) ?: "";
-#define ALLOCATOR(start, owner)
 #define LIBRARY(start, owner)                \
     if (starts_with(file_name(path), start)) \
         return owner;
@@ -26,9 +25,6 @@ const char *allocator_in(const struct library *library)
 #define ALLOCATOR(start, owner)                          \
     if (starts_with(library_name(library) ?: "", start)) \
         return owner;
-#define LIBRARY(start, owner)
-#define FOLDER(part, owner)
-#define NAMESPACE(start, owner)
 #include "analysis/frameworks.def"
     return NULL;
 }
@@ -42,7 +38,7 @@ struct owner owner_of_library(const struct process *process, const struct librar
     return (struct owner){library, false, is_program ? NULL : library_name(library), library};
 }
 
-static bool is_users(const struct frame *frame)
+bool is_users(const struct frame *frame)
 {
     return !frame->python && frame->library && !is_installed_library(frame->library) &&
            !framework_of(frame->library, frame->function) &&

@@ -22,3 +22,6 @@ const char *allocator_in(const struct library *library);
 
 // Equal for owners that a report would not tell apart.
 const char *key_of_owner(struct owner owner);
+
+// Native code that is neither installed, nor a framework's, nor the standard library's.
+bool is_users(const struct frame *frame);

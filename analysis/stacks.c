@@ -9,7 +9,7 @@ static bool is_in(const struct frame *frame, const char *prefix)
     return frame->library && starts_with(library_name(frame->library), prefix);
 }
 
-static bool is_c_library(const struct frame *frame)
+bool is_c_library(const struct frame *frame)
 {
     return is_in(frame, "libc.so") || is_in(frame, "libc-") || is_in(frame, "libpthread") ||
            is_in(frame, "libdl") || is_in(frame, "ld-");
@@ -88,7 +88,13 @@ static bool is_runtime_internal(const struct frame *frame)
             is_in(frame, "libcuda") || is_c_library(frame));
 }
 
-static bool is_installed_python(const char *file)
+bool is_runtime_frame(const struct frame *frame)
+{
+    return is_runtime_internal(frame) || is_glue(frame) || is_api_name(frame->function) ||
+ same_text(frame->function, "_start");
+}
+
+bool is_installed_python(const char *file)
 {
     return *file == '<' ? !same_text(file, "<string>") && !same_text(file, "<stdin>")
                         : strstr(file, "-packages/") || strstr(file, "/lib/python3") ||

@@ -27,3 +27,9 @@ const struct call *first_cuda_call(const struct process *process);
 
 // The Python modules that are being imported, outermost first. Empty outside an import.
 frame_list import_chain(const struct stack *stack);
+
+bool is_c_library(const struct frame *frame);
+bool is_installed_python(const char *file);
+
+// A native frame of what the compiler links into a program: the CUDA runtime, or its entry point.
+bool is_runtime_frame(const struct frame *frame);

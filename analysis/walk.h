@@ -4,6 +4,7 @@
 #include "analysis/analyse.h"
 #include "analysis/load/runs.h"
 #include "analysis/status.h"
+#include "analysis/startup/tree.h"
 
 // Something of the run that the walk did not visit.
 struct omission {
@@ -24,7 +25,8 @@ struct walk {
     const struct process *predicted; // if set, the walk has this one alone
     int64_t rank, pid;               // only this one, unless UNKNOWN
     void (*progress)(size_t done, size_t total);
-    struct omission *omissions; // of the latest walk
+    struct tree *tree; // if set, the first walk adds each trace to it
+ struct omission *omissions; // of the latest walk
 };
 
 #define each_omission(name, walk, wanted)                                          \
@@ -38,3 +40,6 @@ size_t walk_run(struct walk *walk, void (*visit)(const struct process *process, 
                 void *data);
 
 bool has_omission(const struct walk *walk, enum omission_kind kind);
+
+// Sets `tree`, if the run has samples.
+void load_samples(struct walk *walk);

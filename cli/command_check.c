@@ -33,7 +33,7 @@ static const char help[] =
     "Options:\n"
     "  -o, --output DIR  put the run's folder in DIR (default: ctxtrace-out)\n"
     "  --window W        as for run; " LONG_WINDOW
-    " if a rule needs the window open\n" BINARY_HELP READING_HELP "\n"
+    " if a rule needs the window open\n" READY_OPTIONS_HELP BINARY_HELP READING_HELP "\n"
     "Examples:\n"
     "  ctxtrace check --no-init -- python -c 'import mylib'\n"
     "  ctxtrace check --max-contexts 1 --deny jit out\n"
@@ -118,6 +118,9 @@ static int check_command(const rule_set *rules, const struct reading *reading,
                 : format("%s exited with status %d", command[0],
                          WEXITSTATUS(recording->wait_status));
     struct walk walk = open_run(reading, &folder, 1);
+    load_samples(&walk);
+    if (recording->ready.is_set && recording->ready.by != READY_EXIT && !setting.failure && !walk.loading.ready_us)
+        setting.failure = format("%s ended before it was ready", command[0]);
     print_to(stderr); // stdout is the program's
     int status = check_run(&walk, rules, &setting);
     close_run(&walk);
@@ -136,6 +139,7 @@ int command_check(int argc, char **argv)
 #undef X
             {"output", required_argument, NULL, 'o'},
         {"window", required_argument, NULL, 'w'},
+        READY_OPTIONS,
         BINARY_OPTIONS,
         READING_OPTIONS};
     struct reading reading = DEFAULT_READING;
@@ -151,6 +155,10 @@ int command_check(int argc, char **argv)
             APPEND(folders, optarg);
         else if (option == 'o')
             recording.output = optarg;
+        else if (option == 'r')
+            set_ready(&recording, optarg);
+        else if (option == 's')
+            recording.stops_at_ready = true;
         else if (option == 'w')
             set_window(&recording, optarg);
         else

@@ -9,7 +9,8 @@ static const char help[] =
     "Explain the run in DIR (default: ctxtrace-out), or the newest of several.\n"
     "\n"
     "Options:\n"
-    "  --launches        list the kernels, and each internal launch\n"
+    "  --time            show where the time to ready went, as a tree\n"
+"  --launches        list the kernels, and each internal launch\n"
     "  --libraries       list the host libraries in load order\n"
     "  --modules         list the device modules\n"
     "  --headers         list what each header brings to start-up\n"
@@ -27,7 +28,8 @@ int command_report(int argc, char **argv)
 {
     enum { JSON = 500, HTML, RANK, PID };
     static const struct option options[] = {{"launches", no_argument, NULL, VIEW_LAUNCHES},
-                                            {"libraries", no_argument, NULL, VIEW_LIBRARIES},
+                                            {"time", no_argument, NULL, VIEW_TIME},
+{"libraries", no_argument, NULL, VIEW_LIBRARIES},
                                             {"modules", no_argument, NULL, VIEW_MODULES},
                                             {"headers", no_argument, NULL, VIEW_HEADERS},
                                             {"memory", no_argument, NULL, VIEW_MEMORY},
@@ -58,6 +60,7 @@ int command_report(int argc, char **argv)
     }
 
     struct walk walk = open_run(&reading, argv + optind, argc - optind);
+    load_samples(&walk);
     walk.rank = rank;
     walk.pid = pid;
     walk.loading.reads_all_code = views & VIEW_MODULES;

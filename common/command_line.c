@@ -127,21 +127,14 @@ static void take_word(struct reading *reading, const char *word)
     }
 }
 
-void read_command_line(struct buffer *words, bool keep_all)
+void filter_command_line(struct buffer *words, const char *all, size_t length,
+                         const char *title_stand_in, bool keep_all)
 {
-    struct buffer all = {0};
-    if (!read_whole_file("/proc/self/cmdline", &all) || !all.length) {
-        buffer_append(words, program_invocation_name, strlen(program_invocation_name) + 1);
-        buffer_free(&all);
-        return;
-    }
     // A parent may put a whole title, values and all, in place of the program's name.
-    const char *program = all.data;
-    if (!keep_all && strchr(program, ' '))
-        program = (const char *)getauxval(AT_EXECFN) ?: LEFT_OUT;
+    const char *program = !keep_all && strchr(all, ' ') ? title_stand_in ?: LEFT_OUT : all;
     struct reading reading = {words, interpreter_at(program)};
     keep(&reading, program, strlen(program));
-    for (const char *word = all.data; (word += strlen(word) + 1) < all.data + all.length;) {
+    for (const char *word = all; (word += strlen(word) + 1) < all + length;) {
         if (words->length + strlen(word) > MAX_BYTES)
             leave_out(&reading);
         else if (keep_all)
@@ -149,5 +142,15 @@ void read_command_line(struct buffer *words, bool keep_all)
         else
             take_word(&reading, word);
     }
+}
+
+void read_command_line(struct buffer *words, bool keep_all)
+{
+    struct buffer all = {0};
+    if (read_whole_file("/proc/self/cmdline", &all) && all.length)
+        filter_command_line(words, all.data, all.length, (const char *)getauxval(AT_EXECFN),
+                            keep_all);
+    else
+        buffer_append_text(words, program_invocation_name);
     buffer_free(&all);
 }

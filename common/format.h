@@ -3,6 +3,7 @@
 
 #define TRACE_FORMAT 2
 #define TRACE_SUFFIX ".jsonl"
+#define SAMPLES_SUFFIX ".samples"
 
 // A running process writes at least this often, so that another host can tell it from a dead one.
 #define TRACE_HEARTBEAT_SECONDS 30

@@ -1,6 +1,6 @@
 # Everything here needs glibc alone, because the shim links it.
 common_sources = files(
-  'buffer.c', 'command_line.c', 'cubin.c', 'internal_kernels.c', 'json_writer.c', 'launcher.c', 'procfs.c', 'reasons.c',
+  'buffer.c', 'command_line.c', 'cubin.c', 'internal_kernels.c', 'json_writer.c', 'launcher.c', 'procfs.c', 'python.c', 'reasons.c',
   'records.c', 'results.c', 'run_folder.c', 'run_socket.c',
   'settings.c', 'text.c', 'trace_file.c',
 )

@@ -19,3 +19,14 @@ finding_list find_job_findings(const struct job *job)
 #undef X
     return findings;
 }
+
+finding_list find_startup_findings(const struct account *account)
+{
+    finding_list findings = {0};
+    if (!account)
+        return findings;
+#define X(name, ...) find_##name(account, &findings);
+    STARTUP_FINDINGS(X)
+#undef X
+    return findings;
+}

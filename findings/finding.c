@@ -14,7 +14,7 @@ struct finding_type finding_type(enum finding_kind kind)
 {
     static const struct finding_type types[] = {
 #define X(name, ...) {#name, __VA_ARGS__},
-        PROCESS_FINDINGS(X) JOB_FINDINGS(X)
+        ALL_FINDINGS(X)
 #undef X
     };
     struct finding_type type = types[kind];
@@ -35,4 +35,9 @@ bool can_be_predicted(enum finding_kind kind)
     return kind == FINDING_no_code_for_gpu || kind == FINDING_jit ||
            kind == FINDING_header_zero_fill || kind == FINDING_header_data ||
            kind == FINDING_large_stack_frame || kind == FINDING_empty_kernel;
+}
+
+bool needs_samples(enum finding_kind kind)
+{
+    return kind >= FINDING_no_bytecode;
 }

@@ -5,6 +5,7 @@
 #include "analysis/job.h"
 #include "analysis/memory.h"
 #include "binary/duplicates.h"
+#include "analysis/startup/account.h"
 
 enum severity { ERROR, WARNING, NOTE };
 
@@ -40,9 +41,23 @@ enum machine_need { ANY_MACHINE, A_DRIVER, A_GPU };
     X(fat_rank, WARNING, A_GPU, EVIDENCE(MEMORY))        \
     X(slow_rank, WARNING, A_GPU, EVIDENCE(DRIVER_USE))
 
+// These need samples, and no more of any one trace.
+#define STARTUP_FINDINGS(X) \
+    X(no_bytecode, WARNING, ANY_MACHINE, 0) \
+    X(cold_compile_cache, WARNING, ANY_MACHINE, 0) \
+    X(slow_storage, WARNING, ANY_MACHINE, 0) \
+    X(repeated_compile, NOTE, ANY_MACHINE, 0) \
+    X(repeated_imports, NOTE, ANY_MACHINE, 0) \
+    X(slow_import, NOTE, ANY_MACHINE, 0)
+
+// The least time that makes one of them.
+#define WORTH_SAVING_NS 500000000
+
+#define ALL_FINDINGS(X) PROCESS_FINDINGS(X) JOB_FINDINGS(X) STARTUP_FINDINGS(X)
+
 enum finding_kind {
 #define X(name, ...) FINDING_##name,
-    PROCESS_FINDINGS(X) JOB_FINDINGS(X)
+    ALL_FINDINGS(X)
 #undef X
         FINDING_KIND_COUNT
 };
@@ -55,6 +70,8 @@ struct finding_type {
 };
 
 struct finding_type finding_type(enum finding_kind kind);
+
+bool needs_samples(enum finding_kind kind);
 
 // Whether the files alone can show it.
 bool can_be_predicted(enum finding_kind kind);
@@ -129,6 +146,12 @@ struct finding {
         struct { const struct device_symbol *symbol; const struct kernel *kernel; } empty_kernel;
         struct { struct member *member, *owner; const struct held_context *context; } stray_context;
         struct { struct member *member; enum phase phase; int64_t ns, median; } slow_rank;
+        struct { text_list packages; int64_t ns; bool writes_none; } no_bytecode;
+        struct { const char *compiler, *variable; int64_t ns; } cold_compile_cache;
+        struct { const struct cost *largest; int64_t ns; } slow_storage;
+        struct { const struct cost *cost; } repeated_compile;
+        struct { text_list packages; int64_t ns; } repeated_imports;
+        struct { const struct package_cost *package; } slow_import;
     };
     // clang-format on
 };
@@ -144,4 +167,7 @@ PROCESS_FINDINGS(X)
 #undef X
 #define X(name, ...) void find_##name(const struct job *job, finding_list *findings);
 JOB_FINDINGS(X)
+#undef X
+#define X(name, ...) void find_##name(const struct account *account, finding_list *findings);
+STARTUP_FINDINGS(X)
 #undef X

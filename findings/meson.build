@@ -4,4 +4,5 @@ reading_sources += files(
   'init_before_fork.c', 'init_failed.c', 'init_in_constructor.c', 'jit.c', 'large_stack_frame.c',
   'launch_failed.c', 'library_shadowed.c', 'mixed_install.c', 'no_code_for_gpu.c', 'no_driver.c', 'rules.c',
   'slow_rank.c', 'stalled.c', 'stray_context.c', 'stub_driver.c', 'unused_context.c',
+  'cold_compile_cache.c', 'no_bytecode.c', 'repeated_compile.c', 'repeated_imports.c', 'slow_import.c', 'slow_storage.c',
 )

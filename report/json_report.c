@@ -8,6 +8,7 @@
 #include "report/job_report.h"
 #include "report/process_json.h"
 #include "report/words/process.h"
+#include "report/startup_json.h"
 
 // The elements of an array that is written later.
 struct spool {
@@ -89,11 +90,17 @@ size_t write_json_report(struct walk *walk, FILE *out)
     walk->loading.visitor = (struct folded_visitor){0};
     each_element(finding, report->job_findings)
         spool_element(&output.findings, json_incref(finding));
+    const struct account *account = make_account(walk->tree);
+    json_t *startup_findings = startup_findings_json(account);
+    each_element(finding, startup_findings)
+        spool_element(&output.findings, json_incref(finding));
+    json_decref(startup_findings);
     fclose(output.findings.file);
     fprintf(out, "],\n\"findings\": [%s]", findings);
     free(findings);
     const struct job *job = &report->job;
     text_list untraced = omission_texts(walk, UNTRACED), skipped = omission_texts(walk, UNREADABLE);
+    write_member(out, "startup", startup_json(account));
     write_member(out, "job", job->members.count > 1 || job->size > 1 ? job_json(job) : json_null());
     write_member(out, "untraced", texts_json(&untraced));
     write_member(out, "skipped", texts_json(&skipped));

@@ -5,6 +5,7 @@ reading_sources += files(
   'views/memory.c', 'views/omissions.c', 'views/parts.c', 'views/summary.c', 'views/timeline.c', 'views/verdicts.c',
   'words/changes.c', 'words/findings.c', 'words/jobs.c', 'words/launches.c', 'words/ledgers.c',
   'words/memory.c', 'words/memory_findings.c', 'words/parts.c', 'words/process.c', 'words/stacks.c', 'words/units.c',
+  'startup_groups.c', 'startup_json.c', 'startup_timeline.c', 'views/startup.c', 'words/startup.c', 'words/startup_findings.c',
 )
 
 # Named as a header so that it is built before html.c, which embeds it.

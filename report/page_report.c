@@ -11,6 +11,7 @@
 #include "report/views/timeline.h"
 #include "report/words/jobs.h"
 #include "report/words/process.h"
+#include "report/views/startup.h"
 
 enum { MOST_DETAILED = 6, MOST_IN_A_LIST = 500 };
 
@@ -128,6 +129,10 @@ size_t write_report_page(struct walk *walk, FILE *out)
     const struct member *first = job->groups.count ? FIRST(FIRST(job->groups)->members) : NULL;
     size_t count = job->members.count;
     json_t *document = new_document(), *choices = json_array();
+    const struct account *account = make_account(walk->tree);
+    add_startup(document, account);
+    if (is_worth_explaining(account))
+        add_startup_pictures(document, account);
     add_omissions(document, walk);
     paragraph(document);
     if (count > 1 || (count && job->size > 1 && walk->rank == UNKNOWN && walk->pid == UNKNOWN)) {

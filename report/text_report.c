@@ -9,12 +9,13 @@
 #include "report/views/summary.h"
 #include "report/words/jobs.h"
 #include "report/words/process.h"
+#include "report/views/startup.h"
+#include "analysis/ledgers.h"
 
 enum { MOST_IN_FULL = 3 };
 
-static void print_process(const struct process *process, void *data)
+static void print_process(const struct process *process, unsigned views)
 {
-    unsigned views = *(const unsigned *)data;
     json_t *document = new_document();
     add_title(document, process);
     if (views & VIEW_SUMMARY)
@@ -34,15 +35,6 @@ static void print_process(const struct process *process, void *data)
     print_document(document);
 }
 
-static void print_member(const struct job *job, const struct member *member, unsigned views)
-{
-    void *mark = pool_mark();
-    const struct process *process = reload_member(job, member);
-    if (process)
-        print_process(process, &views);
-    pool_release(mark);
-}
-
 static void print_remark(const char *text)
 {
     json_t *document = new_document();
@@ -51,12 +43,52 @@ static void print_remark(const char *text)
     print_document(document);
 }
 
+// For a run of one trace, which is all that the account waits for.
+struct lone_process {
+    const struct walk *walk;
+    unsigned views;
+};
+
+static void print_time(const struct walk *walk, unsigned views)
+{
+    json_t *document = new_document();
+    if (views & VIEW_SUMMARY)
+        add_startup(document, make_account(walk->tree));
+    if (views & VIEW_TIME)
+        add_time_tree(document, make_account(walk->tree));
+    print_document(document);
+}
+
+static void print_lone_process(const struct process *process, void *data)
+{
+    const struct lone_process *lone = data;
+    print_time(lone->walk, lone->views);
+    if (lone->views != VIEW_TIME)
+        print_process(process, lone->views);
+    if (lone->views & VIEW_SUMMARY && !lone->walk->tree && process->init &&
+        cold_start_ledger(process).total > 2000000000)
+        print_remark("Under ctxtrace run, the time outside CUDA is explained too.");
+}
+
+static void print_member(const struct job *job, const struct member *member, unsigned views)
+{
+    void *mark = pool_mark();
+    const struct process *process = reload_member(job, member);
+    if (process)
+        print_process(process, views);
+    pool_release(mark);
+}
+
 static size_t print_several(struct walk *walk, unsigned views)
 {
     struct job_report *report = gather_job_report(walk, NULL, NULL);
     const struct job *job = &report->job;
     size_t count = job->members.count;
-    if (walk->rank != UNKNOWN || walk->pid != UNKNOWN ||
+    if (count)
+        print_time(walk, views);
+    if (views == VIEW_TIME) {
+        // It is of the run as a whole.
+    } else if (walk->rank != UNKNOWN || walk->pid != UNKNOWN ||
         (count <= MOST_IN_FULL && job->size <= 1 && rank_count(job) <= 1)) {
         each(member, job->members)
             print_member(job, member, views);
@@ -83,7 +115,7 @@ size_t print_report(struct walk *walk, unsigned views)
     if (choice_text(&walk->run))
         print_remark(choice_text(&walk->run));
     size_t count = walk->run.files.count == 1 && !walk->run.is_job
-                       ? walk_run(walk, print_process, &views)
+                       ? walk_run(walk, print_lone_process, &(struct lone_process){walk, views})
                        : print_several(walk, views);
     json_t *document = new_document();
     add_omissions(document, walk);

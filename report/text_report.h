@@ -11,7 +11,8 @@ enum view {
     VIEW_HEADERS = 16,
     VIEW_LEDGER = 32,
     VIEW_MEMORY = 64,
-    ALL_VIEWS = 127
+    VIEW_TIME = 128,
+ ALL_VIEWS = 255
 };
 
 // Returns the number of processes that it found.

@@ -66,9 +66,13 @@ find_debugger_header() {
     debugger_option=-Ddebugger_include=$folder
 }
 
-# The shim reads Python's frames by offsets that differ in each version.
+# Python's frames are read by offsets that differ in each version, and in free-threaded builds.
 install_pythons() {
     command -v micromamba >/dev/null || return 0
+    for version in 3.{13,14}t; do
+        [[ -d $deps/python-$version ]] || micromamba create --quiet --yes --channel conda-forge \
+            --prefix "$deps/python-$version" "python=${version%t}.*=*t" >/dev/null
+    done
     for version in 3.{9..15}; do
         [[ -d $deps/python-$version ]] || micromamba create --quiet --yes --channel conda-forge \
             --prefix "$deps/python-$version" "python=$version" pip >/dev/null

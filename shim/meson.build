@@ -22,7 +22,7 @@ shim_sources = files(
   'stacks/unwind.c',
   'host/child_programs.c', 'host/children.c', 'host/environment.c', 'host/loader.c',
   'cuda/call.c', 'cuda/call_records.c', 'cuda/call_table.c', 'cuda/contexts.c', 'cuda/driver.c',
-  'cuda/images.c', 'cuda/kernels.c', 'cuda/operations.c', 'cuda/sites.c', 'cuda/source.c', 'cuda/threads.c',
+  'cuda/images.c', 'cuda/kernels.c', 'cuda/operations.c', 'cuda/sites.c', 'cuda/source.c', 'cuda/threads.c', 'cuda/work.c',
   'memory/driver_requests.c', 'memory/holders.c', 'memory/uses.c',
   'count/counter.c', 'count/expected.c', 'count/gaps.c', 'count/idle.c', 'count/maintenance.c', 'count/marker.c',
   'count/readings.c',

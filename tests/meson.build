@@ -10,6 +10,7 @@ executable('list_fatbins', 'programs/list_fatbins.c', include_directories: root,
            link_with: [reading, common], dependencies: reading_dependencies)
 shared_module('slow_writes', 'programs/slow_writes.c', name_prefix: '', dependencies: system_dependencies)
 
+executable('without_perf', 'programs/without_perf.c')
 executable('record_table', 'programs/record_table.c', include_directories: root, link_with: common)
 
 test('counter', executable('test_counter', 'unit/counter.c', '../shim/count/counter.c',

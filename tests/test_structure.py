@@ -14,7 +14,7 @@ SHIM_LAYERS = [
     "shim/session",
     "shim/intercept",
 ]
-COMMAND_LAYERS = ["common", "util", "binary", "analysis", "findings", "report", "cli"]
+COMMAND_LAYERS = ["common", "util", "binary", "sampler", "analysis", "findings", "report", "cli"]
 SOURCES = [
     path.relative_to(ROOT)
     for folder in {layer.split("/")[0] for layer in SHIM_LAYERS + COMMAND_LAYERS}

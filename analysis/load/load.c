@@ -40,17 +40,21 @@ static void load_cost(struct process *process, struct optional own_ns, struct op
 }
 
 // What is batched may be lost, and the grid counter got no last reading.
-static void load_unseen_exit(struct process *process, int64_t status)
+enum {
+    LOST_AT_THE_END =
+        EVIDENCE(EACH_CALL) | EVIDENCE(LAUNCHES) | EVIDENCE(INTERNAL_LAUNCHES) | EVIDENCE(GPU_TIMES)
+};
+
+static void load_unseen_exit(struct process *process, int64_t status, unsigned lost,
+                             struct reason why)
 {
-    const unsigned lost = EVIDENCE(EACH_CALL) | EVIDENCE(LAUNCHES) | EVIDENCE(INTERNAL_LAUNCHES) |
-                          EVIDENCE(GPU_TIMES) | EVIDENCE(JIT);
     if (process->state != PROCESS_RUNNING)
         return;
     process->state = PROCESS_EXITED;
     process->status = status;
     for (enum evidence kind = 0; process->contexts.count && kind < evidence_count; kind++)
         if (lost >> kind & 1 && !process->coverage[kind].why.id)
-            process->coverage[kind] = (struct coverage){process->last_time, BECAUSE(ENDED_UNSEEN)};
+            process->coverage[kind] = (struct coverage){process->last_time, why};
 }
 
 static void load_life_record(struct process *process, const struct record *record)
@@ -68,8 +72,14 @@ static void load_life_record(struct process *process, const struct record *recor
     } else if (record->kind == RECORD_sandbox) {
         process->state = PROCESS_SANDBOXED;
         LOAD_COST(record->sandbox);
+    } else if (record->kind == RECORD_work) {
+        process->last_work = record->time;
+    } else if (record->kind == RECORD_child_end && record->child_end.stopped) {
+        load_unseen_exit(process, 0, LOST_AT_THE_END, BECAUSE(STOPPED));
+        process->status = 0; // whatever it made of the signal
     } else if (record->kind == RECORD_child_end && value_of(record->child_end.status) != UNKNOWN) {
-        load_unseen_exit(process, value_of(record->child_end.status));
+        load_unseen_exit(process, value_of(record->child_end.status),
+                         LOST_AT_THE_END | EVIDENCE(JIT), BECAUSE(ENDED_UNSEEN));
     } else if (record->kind == RECORD_child_end) {
         process->state = PROCESS_KILLED;
         process->signal = value_of(record->child_end.signal);
@@ -156,7 +166,7 @@ struct process *load_trace(const char *path, const struct load_options *options,
 {
     struct process *process = new_process(options->resolver);
     process->trace_path = path;
-    struct loading loading = {process, options->visitor, options->until};
+    struct loading loading = {process, options->visitor, options->until, .ready_us = options->ready_us};
     struct trace_reading reading = read_trace(path, (struct record_sink){load_record, &loading});
     *problem = reading.problem;
     if (*problem)

@@ -4,7 +4,7 @@
 #include "util/pool.h"
 
 struct run {
-    text_list files;
+    text_list files, samples;
     const char *folder; // holds what was resolved for the run
     bool is_job;
     const char *among_several, *newest; // a folder that held several runs, and the one picked

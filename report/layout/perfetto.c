@@ -3,6 +3,7 @@
 #include "analysis/load/reader.h"
 #include "report/timeline.h"
 #include "report/words/process.h"
+#include "report/startup_timeline.h"
 
 struct output {
     FILE *out;
@@ -120,18 +121,29 @@ static void write_folded_launch(const struct process *process, const struct inte
     pool_release(mark);
 }
 
-static void write_process(const struct process *process, void *data)
+static void write_spans(struct output *output, span_list spans)
 {
-    struct output *output = data;
     const char *lane = NULL;
-    enter_process(output, process);
-    span_list spans = make_timeline(process);
     each(span, spans) {
         if (!same_text(lane, span->lane))
             new_thread(output, span->lane);
         lane = span->lane;
         write_span(output, output->threads, span);
     }
+}
+
+static void write_process(const struct process *process, void *data)
+{
+    enter_process(data, process);
+    write_spans(data, make_timeline(process));
+}
+
+static void write_account(struct output *output, const struct account *account)
+{
+    output->offset = (account->tree->origin_us - output->origin_us) % (INT64_MAX / 4000) * 1000;
+    output->processes++;
+    write_name(output, "process_name", "start-up, sampled");
+    write_spans(output, make_tree_timeline(account, 0, SIZE_MAX));
 }
 
 size_t write_perfetto(struct walk *walk, FILE *out)
@@ -143,11 +155,16 @@ size_t write_perfetto(struct walk *walk, FILE *out)
         if (!read_process_record(path, &process) && value_of(process.started_us) < output.origin_us)
             output.origin_us = value_of(process.started_us);
     }
+    load_samples(walk);
+    if (walk->tree && walk->tree->origin_us < output.origin_us)
+        output.origin_us = walk->tree->origin_us;
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
     walk->loading.visitor =
         (struct folded_visitor){write_folded_call, write_folded_launch, &output};
     size_t count = walk_run(walk, write_process, &output);
     walk->loading.visitor = (struct folded_visitor){0};
+    if (walk->tree)
+ write_account(&output, make_account(walk->tree));
     fputs("\n]}\n", out);
     json_decref(output.later_lanes);
     return count;

@@ -2,6 +2,7 @@
 
 #include "report/timeline.h"
 #include "report/words/stacks.h"
+#include "report/startup_timeline.h"
 
 enum { MOST_SPANS = 5000 };
 
@@ -73,4 +74,20 @@ void add_timeline(json_t *document, const struct process *process)
     if (spans.count < all.count || process->folded.count)
         styled(document, DIM, "The later spans are left out; the Perfetto export has them all.");
     json_decref(table.stacks);
+}
+
+static void add_picture(json_t *document, const char *title, span_list spans, bool is_flame_graph)
+{
+    paragraph(document);
+    heading(document, "%s", title);
+    add_block(document, "timeline",
+              JSON_OBJECT({"spans", JSON_ARRAY(span, spans, span_json(NULL, span))},
+                          {"stacks", json_array()}, {"flame", json_boolean(is_flame_graph)}));
+}
+
+void add_startup_pictures(json_t *document, const struct account *account)
+{
+    enum { FINEST_SHARE = 500, MOST_LANES = 16 };
+    add_picture(document, "Time to ready, by stack", make_flame_graph(account, account->ready.time / FINEST_SHARE), true);
+    add_picture(document, "All processes", make_tree_timeline(account, account->tree->end / FINEST_SHARE, MOST_LANES), false);
 }

@@ -14,6 +14,7 @@
 #include "report/words/process.h"
 #include "report/words/stacks.h"
 #include "report/words/units.h"
+#include "report/startup_json.h"
 
 enum { MOST_SHOWN = 3, MOST_FRAMES = 40 };
 
@@ -133,6 +134,25 @@ static void check_process(const struct process *process, const finding_list *fin
         doubt(checking, format("%s %s", process_label(standing), state_text(standing)));
 }
 
+static void check_startup(struct checking *checking, size_t index, const struct walk *walk)
+{
+    const struct account *account = make_account(walk->tree);
+    json_t *findings = startup_findings_json(account);
+    each_element(finding, findings)
+        if (same_text(text_of(finding, "id"), finding_type(checking->rules->items[index]->denied).id))
+            tell(checking, index, BROKEN, text_of(finding, "message"));
+    json_decref(findings);
+    if (!account) {
+        tell(checking, index, UNPROVEN, reason_text(BECAUSE(NO_SAMPLES)));
+        return;
+    }
+    each(lack, account->tree->lacks)
+        if (lack->id != REASON_NO_PERF_EVENTS)
+            tell(checking, index, UNPROVEN, reason_text(*lack));
+    if (account->tree->files_left_out)
+        tell(checking, index, UNPROVEN, "the samples of some ranks are left out");
+}
+
 static void check_job(struct checking *checking, const struct job_report *report)
 {
     const struct job *job = &report->job;
@@ -140,6 +160,8 @@ static void check_job(struct checking *checking, const struct job_report *report
         const struct rule *rule = checking->rules->items[i];
         if (checking->setting->without_gpu && rule_needs_gpu(rule))
             tell(checking, i, UNPROVEN, reason_text(BECAUSE(NEEDS_GPU)));
+        if (rule->kind == RULE_DENY && needs_samples(rule->denied))
+            check_startup(checking, i, job->walk);
         each_element(finding, report->job_findings)
             if (rule->kind == RULE_DENY &&
                 same_text(text_of(finding, "id"), finding_type(rule->denied).id))
@@ -162,6 +184,9 @@ int add_verdicts(json_t *document, struct walk *walk, const rule_set *rules,
 {
     struct checking checking = {document, rules, setting,
                                 pool_alloc(rules->count * sizeof *checking.counts)};
+    each(rule, *rules)
+        if (rule->kind == RULE_DENY && needs_samples(rule->denied) && !walk->tree)
+            load_samples(walk);
     if (choice_text(&walk->run))
         styled(document, DIM, "%s", choice_text(&walk->run));
     struct job_report *report = gather_job_report(walk, check_process, &checking);

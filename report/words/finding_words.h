@@ -13,8 +13,7 @@ struct finding_words {
                                       __attribute__((unused)))
 
 #define X(name, ...) WORDS(name);
-PROCESS_FINDINGS(X)
-JOB_FINDINGS(X)
+ALL_FINDINGS(X)
 #undef X
 
 static inline struct finding_words say(const char *message, const char *fix)

@@ -397,8 +397,7 @@ struct finding_words word_finding(const struct process *process, const struct fi
 #define X(name, ...)                     \
     if (finding->kind == FINDING_##name) \
         return name##_words(process, &finding->name);
-    PROCESS_FINDINGS(X)
-    JOB_FINDINGS(X)
+    ALL_FINDINGS(X)
 #undef X
     return say(NULL, NULL);
 }

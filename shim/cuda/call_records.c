@@ -179,7 +179,8 @@ void record_call(struct call *call, bool has_stack)
         add_free_memory(&record);
     if ((notable || call->gpu_bytes > LARGE_RESERVATION) && call->function && call->function->name)
         add_kernel_needs(&record, call);
-    if (!has_stack && (notable || call->took_driver_memory || call->entry->kind == CALL_NVML_INIT))
+    if (!has_stack && (notable || call->took_driver_memory || call->entry->kind == CALL_NVML_INIT ||
+                       call->entry->kind == CALL_COMPILE))
         add_stack(&record);
     write_record(RECORD_call, call->start ?: now(), delivery_of(call, notable), &record);
     // The runtime makes such calls itself as it shuts down; only the stack tells them apart.

@@ -7,6 +7,7 @@
 #include "shim/cuda/contexts.h"
 #include "shim/cuda/kernels.h"
 #include "shim/cuda/source.h"
+#include "shim/cuda/work.h"
 #include "shim/intercept/lookup.h"
 #include "shim/intercept/slots.h"
 #include "shim/intercept/unknown_functions.h"
@@ -19,9 +20,10 @@
 #include "shim/session/sources.h"
 #include "shim/session/window.h"
 
-enum { UNKNOWN_IDS = -1, MOST_LATE_GRAPHS = 1000, MOST_MEMORY_CALLS = 4000 };
+enum { UNKNOWN_IDS = -1, MOST_LATE_GRAPHS = 3000, MOST_MEMORY_CALLS = 4000 };
 
-// Instantiations after the window, which are recorded so that their ids can be told apart.
+// Captures and instantiations after the window. They are recorded for their time, and so that their
+// ids can be told apart.
 static _Atomic uint64_t late_graphs;
 
 // Hot paths that are normally left out are recorded when they take this long.
@@ -112,6 +114,8 @@ static void call_driver(struct thread *thread, struct call *call)
         note_failed_allocation();
     else if (call->entry->traits & MEMORY && !call->result)
         note_memory_call(call);
+    if (call_classes[kind] == CLASS_WAIT || (kind == CALL_COPY && call->entry->stream < 0))
+        time_work_after_wait();
     if (kind == CALL_UNLOAD)
         kernel_generation++;
     else if (kind == CALL_GET_KERNEL && !call->result)
@@ -421,8 +425,9 @@ int dispatch_call(unsigned slot, const uint64_t *arguments, const void *caller)
                         .device = NO_DEVICE};
     if (!atomic_load_explicit(&thread->is_programs, memory_order_relaxed))
         thread->is_programs = true;
-    if (entry->kind == CALL_INSTANTIATE_GRAPH && !window_is_open() &&
-        late_graphs++ < MOST_LATE_GRAPHS)
+    bool builds_graph = entry->kind == CALL_INSTANTIATE_GRAPH ||
+                        entry->kind == CALL_BEGIN_CAPTURE || entry->kind == CALL_END_CAPTURE;
+    if (builds_graph && !window_is_open() && late_graphs++ < MOST_LATE_GRAPHS)
         call.id = next_call_id();
     if (atomic_load_explicit(&window_state, memory_order_relaxed) == WINDOW_CLOSED &&
         !(entry->traits & RARE) && !call.id)

@@ -6,9 +6,9 @@
 #include "shim/count/idle.h"
 #include "shim/cuda/contexts.h"
 #include "shim/cuda/kernels.h"
+#include "shim/cuda/work.h"
 #include "shim/intercept/dispatch.h"
 #include "shim/intercept/slots.h"
-#include "shim/memory/holders.h"
 
 // Each stub sets this and jumps to shim_arrive, which so gets the program's own arguments.
 THREAD_LOCAL unsigned entered_slot;

@@ -1,6 +1,7 @@
 #include "shim/memory/holders.h"
 
 #include "shim/base/arena.h"
+#include "shim/cuda/work.h"
 #include "shim/output/coverage.h"
 #include "shim/output/trace.h"
 
@@ -23,8 +24,6 @@ struct allocation {
     int64_t bytes;
     struct holder *holder;
 };
-
-_Atomic bool gpu_has_worked;
 
 DEFINE_LOCK(holders_lock, RANK_HOLDERS);
 static struct {
@@ -81,9 +80,10 @@ static void settle(void)
     table.unsettled = NULL;
 }
 
+// So that the trace can leave out what the program frees after its last work, as it winds down.
 static void settle_if_gpu_has_worked(void)
 {
-    if (atomic_exchange(&gpu_has_worked, false))
+    if (take_work_news(NEWS_FOR_HOLDERS))
         settle();
 }
 

@@ -28,12 +28,3 @@ void record_holders(void);
 
 // The trace then shows who held what at that moment, and whether a second try succeeded.
 void note_failed_allocation(void);
-
-// So that the trace can leave out what the program frees after its last work, as it winds down.
-extern _Atomic bool gpu_has_worked;
-
-static inline void note_gpu_work(void)
-{
-    if (!LIKELY(atomic_load_explicit(&gpu_has_worked, memory_order_relaxed)))
-        gpu_has_worked = true;
-}

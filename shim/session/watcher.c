@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "shim/cuda/kernels.h"
+#include "shim/cuda/work.h"
 #include "shim/memory/holders.h"
 #include "shim/memory/uses.h"
 #include "shim/output/trace.h"
@@ -31,6 +32,7 @@ static void keep_trace_current(void)
         counted = now();
         record_launch_counts();
         record_holders();
+        record_work();
         record_resident_memory();
     }
     trace_flush();
@@ -45,6 +47,7 @@ static void watch(void)
     pthread_setname_np(pthread_self(), "ctxtrace");
     for (unsigned looks = 1; !wait_for(&asked, MILLISECONDS(125)); looks++) {
         bool driver_is_held = record_waiting_threads();
+        time_unawaited_work();
         if (looks % LOOKS_A_TICK)
             continue;
         if (!driver_is_held) // else this thread could get stuck too

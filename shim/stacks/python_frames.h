@@ -1,15 +1,14 @@
 // The calling thread's Python frames, read without the GIL and without running any Python code.
 #pragma once
 
+#include "common/python.h"
 #include "shim/base/base.h"
 #include "shim/base/readable.h"
 
 struct python_walk {
-    const struct python_layout *layout; // NULL if there is no Python, or one that we do not know
-    uintptr_t frame;
+    struct python python;
+    uintptr_t frame; // 0 if there is no Python, or one that we do not know
     uintptr_t evaluator_start, evaluator_size; // the native function that runs Python frames
-    uintptr_t code_type, text_type;
-    int (*line_at)(uintptr_t code, int offset);
     unsigned count;
     struct page_cache pages;
 };

@@ -1,10 +1,13 @@
 // The start-up timeline: click a span for its stack, drag to zoom.
 
 const CATEGORIES = {
-  library: ["dlopen", "#8494a7"], constructor: ["constructors", "#5f7f9e"], init: ["cuInit", "#8660c4"],
+  library: ["libraries", "#8494a7"], constructor: ["constructors", "#5f7f9e"], init: ["cuInit", "#8660c4"],
   context: ["contexts", "#3577c9"], module: ["modules", "#1d9488"], jit: ["compilers", "#c97a12"],
   launch: ["launches", "#3c9a4a"], internal: ["internal launches", "#d6408b"], call: ["other calls", "#8a8f98"],
-  failure: ["failures", "#d63a36"],
+  failure: ["failures", "#d63a36"], import: ["imports", "#3577c9"], bytecode: ["Python bytecode", "#d6408b"],
+  disk: ["disk", "#9a6a3f"], transfer: ["weights and copies", "#1d9488"], pin: ["pinning", "#7d8a2c"],
+  compile: ["compilers", "#c97a12"], graph: ["CUDA graphs", "#3c9a4a"], cuda: ["CUDA", "#8660c4"],
+  wait: ["waits", "#a9adb4"], code: ["code", "#5f7f9e"], unknown: ["unknown", "#55585e"],
 };
 const GUTTER = 128, AXIS = 22, ROW = 22;
 
@@ -50,19 +53,20 @@ function paintCrowds(context, boxes, canvasWidth) {
   }
 }
 
-function spanDetails(span, stacks) {
-  const when = `${span.ns ? `${duration(span.ns / 1e6)}, ` : ""}at ${tickLabel(Math.round(span.start / 1e3) / 1e3)}`;
+function spanDetails(span, stacks, flame) {
+  const when = flame ? duration(span.ns / 1e6) : `${span.ns ? `${duration(span.ns / 1e6)}, ` : ""}at ${tickLabel(Math.round(span.start / 1e3) / 1e3)}`;
   return element("div", "", element("b", "", span.name), ` ${when}`, span.detail && element("p", "", prose(span.detail)), stackList(stacks[span.stack]));
 }
 
-function timeline({ spans, stacks }) {
+// A flame graph is drawn the same way, but its spans stand in order of size.
+function timeline({ spans, stacks, flame }) {
   const { tops, height } = layOut(spans);
   const whole = [0, spans.reduce((end, span) => Math.max(end, span.start + span.ns), 1) * 1.04];
   const canvas = element("canvas", "timeline");
   let [from, to] = whole;
   let chosen = spans.find((span) => span.category === "failure") ?? spans.find((span) => span.category === "init");
   let drag = null;
-  const picked = element("div", "picked", chosen && spanDetails(chosen, stacks));
+  const picked = element("div", "picked", chosen && spanDetails(chosen, stacks, flame));
   const xOf = (time) => GUTTER + ((time - from) / (to - from)) * (canvas.clientWidth - GUTTER);
   const timeAt = (x) => from + ((x - GUTTER) / (canvas.clientWidth - GUTTER)) * (to - from);
   const box = (span) => {
@@ -105,7 +109,7 @@ function timeline({ spans, stacks }) {
   function choose(span) {
     if (!span) return;
     chosen = span;
-    picked.replaceChildren(spanDetails(span, stacks));
+    picked.replaceChildren(spanDetails(span, stacks, flame));
     if (span.start > to || span.start + span.ns < from) [from, to] = whole;
     repaint();
   }
@@ -141,6 +145,6 @@ function timeline({ spans, stacks }) {
   canvas.ondblclick = () => { [from, to] = whole; repaint(); };
 
   const used = Object.entries(CATEGORIES).filter(([key]) => spans.some((span) => span.category === key));
-  const hint = element("p", "soft", "Click a span for its stack, or step with ← →. Drag to zoom; double-click to reset.");
+  const hint = element("p", "soft", "Click a span for its details, or step with ← →. Drag to zoom; double-click to reset.");
   return [hint, canvas, legend(used.map(([, entry]) => entry)), picked];
 }

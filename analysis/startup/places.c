@@ -1,0 +1,119 @@
+#include "analysis/startup/places.h"
+
+#include <string.h>
+
+#include "analysis/owners.h"
+#include "analysis/stacks.h"
+#include "common/text.h"
+
+static const struct sign {
+    bool is_python;
+    const char *file, *function;
+    enum activity_kind kind;
+    const char *name;
+} signs[] = {
+#define PYTHON(file, function, activity, name) {true, file, function, DOING_##activity, name},
+#define NATIVE(file, activity, name) {false, file, "", DOING_##activity, name},
+#include "analysis/frameworks.def"
+};
+_Static_assert(COUNT_OF(signs) <= 64, "a place has a bit for each");
+
+bool is_compiler(const char *program)
+{
+    // As in x86_64-linux-gnu-gcc-12.
+    const char *name = format("-%s-", file_name(program));
+#define COMPILER(word)              \
+    if (strstr(name, "-" word "-")) \
+        return true;
+#include "analysis/frameworks.def"
+    return false;
+}
+
+static const struct sign *sign_in(const struct frame *frame)
+{
+    for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
+        if (sign->is_python ? frame->python && starts_with(frame->function, sign->function) &&
+                                  strstr(frame->file, sign->file)
+                            : !frame->python && starts_with(library_name(frame->library), sign->file))
+            return sign;
+    }
+    return NULL;
+}
+
+static uint64_t bit_of(const struct sign *sign)
+{
+    size_t first = 0;
+    while (!same_text(signs[first].name, sign->name))
+        first++;
+    return UINT64_C(1) << first;
+}
+
+static void enter_import(struct place *place)
+{
+    place->package = copy_span(place->module, strcspn(place->module, "."));
+    place->outer_package = place->outer_package ?: place->package;
+    place->activity = (struct activity){DOING_IMPORT, place->package, .site = place->activity.site};
+}
+
+static void follow_sign(struct place *place, const struct sign *sign)
+{
+    // A library that runs during an import or a compilation is a part of that.
+    if (!sign->is_python && sign->kind != DOING_RANKS && place->activity.kind &&
+        place->activity.kind != DOING_RANKS)
+        return;
+    place->activity.kind = sign->kind;
+    place->activity.name = sign->name ?: place->package;
+    if (sign->kind != DOING_COMPILE)
+        return;
+    place->compiler = sign->name;
+    place->compiler_bit = bit_of(sign);
+    place->compilers |= place->compiler_bit;
+}
+
+// Only the user's own binaries are read: a large installed one would take long and say little.
+static void name_native_frame(struct place *place, struct resolver *resolver)
+{
+    const struct library *library = place->frame.library;
+    if (is_installed_library(library)) {
+        if (!is_c_library(&place->frame))
+            place->code = &place->frame;
+        return;
+    }
+    struct stack stack = {0};
+    APPEND(stack.recorded, &place->frame);
+    resolve_stack(&(struct program){resolver}, &stack);
+    for (size_t i = stack.frames.count; i--;) {
+        const struct frame *frame = stack.frames.items[i];
+        if (frame->function && is_users(frame) && !is_runtime_frame(frame))
+            place->code = place->activity.site = frame;
+        else if (!place->code)
+            place->code = frame;
+    }
+    place->frame = *LAST(stack.frames);
+}
+
+void interpret_place(struct place *place, struct resolver *resolver)
+{
+    if (place->caller) {
+        struct place own = *place;
+        *place = *own.caller;
+        place->caller = own.caller;
+        place->frame = own.frame;
+        place->module = own.module;
+    }
+    if (place->module) {
+        enter_import(place);
+        return;
+    }
+    const struct sign *sign = sign_in(&place->frame);
+    if (sign)
+        follow_sign(place, sign);
+    if (place->frame.python) {
+        place->code = &place->frame;
+        // Inside an import, the line that matters is the one that began it.
+        if (!is_installed_python(place->frame.file) && !(place->package && place->activity.site))
+            place->activity.site = &place->frame;
+    } else if (!place->code || !place->code->python) {
+        name_native_frame(place, resolver);
+    }
+}

@@ -1,0 +1,45 @@
+#include "shim/cuda/work.h"
+
+#include "shim/base/clock.h"
+#include "shim/base/events.h"
+#include "shim/output/trace.h"
+
+_Atomic unsigned work_news;
+static _Atomic uint64_t last_end, recorded_end;
+static _Atomic bool was_awaited;
+
+void time_work_after_wait(void)
+{
+    if (!take_work_news(NEWS_FOR_WAITER | NEWS_FOR_WATCHER))
+        return;
+    atomic_store_explicit(&last_end, now(), memory_order_relaxed);
+    atomic_store_explicit(&was_awaited, true, memory_order_relaxed);
+}
+
+void time_unawaited_work(void)
+{
+    if (!take_work_news(NEWS_FOR_WATCHER))
+        return;
+    last_end = now();
+    was_awaited = false;
+}
+
+void record_work(void)
+{
+    time_unawaited_work();
+    uint64_t end = last_end;
+    if (atomic_exchange(&recorded_end, end) != end)
+        WRITE_RECORD(work, end, BATCHED, .awaited = was_awaited);
+}
+
+ON(totals_wanted)
+{
+    record_work();
+}
+
+ON(forked_child)
+{
+    work_news = 0;
+    last_end = 0;
+    recorded_end = 0;
+}
