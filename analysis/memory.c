@@ -233,7 +233,7 @@ step_list memory_steps(const struct process *process, int64_t device, size_t mos
         if (total > LAST(steps)->bytes)
             LAST(steps)->bytes = total;
     }
-    if (run > 1 && steps.count)
+    if (run > 1 && steps.count && process->memory_changes.count)
         *APPEND(steps, NEW(struct memory_step)) =
             (struct memory_step){LAST(process->memory_changes)->time, total};
     return steps;

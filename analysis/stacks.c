@@ -91,7 +91,7 @@ static bool is_runtime_internal(const struct frame *frame)
 bool is_runtime_frame(const struct frame *frame)
 {
     return is_runtime_internal(frame) || is_glue(frame) || is_api_name(frame->function) ||
- same_text(frame->function, "_start");
+           same_text(frame->function, "_start");
 }
 
 bool is_installed_python(const char *file)

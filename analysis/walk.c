@@ -90,8 +90,8 @@ static void take_file(struct walking *walking, const char *path, bool even_if_id
                                         ? analyse_trace(path, &walking->walk->loading, &problem)
                                         : NULL;
     struct tree *tree = walking->walk->tree;
- if (process && tree && !tree->has_traces)
- add_trace_to_tree(tree, process);
+    if (process && tree && !tree->has_traces)
+        add_trace_to_tree(tree, process);
     if (problem) {
         omit(walking,
              lasting_omission((struct omission){NULL, UNREADABLE, path, BECAUSE(OTHER, problem)}));
@@ -128,7 +128,7 @@ size_t walk_run(struct walk *walk, void (*visit)(const struct process *process, 
             walk->progress(i + 1, files->count);
     }
     if (walk->tree)
- walk->tree->has_traces = true;
+        walk->tree->has_traces = true;
     const struct rank_state *end = walking.ranks + walking.rank_count;
     size_t ranks_with_traces = 0;
     for (const struct rank_state *rank = walking.ranks; rank < end; rank++) {
@@ -153,7 +153,9 @@ bool has_omission(const struct walk *walk, enum omission_kind kind)
 
 void load_samples(struct walk *walk)
 {
-    const struct tree *tree = walk->tree = load_tree(&walk->run.samples, walk->loading.resolver, walk->loading.until);
-    if (tree && tree->ready.time != UNKNOWN && tree->ready.by != READY_EXIT && !tree->ready.was_missed)
+    const struct tree *tree = walk->tree =
+        load_tree(&walk->run.samples, walk->loading.resolver, walk->loading.until);
+    if (tree && tree->ready.time != UNKNOWN && tree->ready.by != READY_EXIT &&
+        !tree->ready.was_missed)
         walk->loading.ready_us = tree->origin_us + tree->ready.time / 1000;
 }

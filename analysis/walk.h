@@ -3,8 +3,8 @@
 
 #include "analysis/analyse.h"
 #include "analysis/load/runs.h"
-#include "analysis/status.h"
 #include "analysis/startup/tree.h"
+#include "analysis/status.h"
 
 // Something of the run that the walk did not visit.
 struct omission {
@@ -25,8 +25,8 @@ struct walk {
     const struct process *predicted; // if set, the walk has this one alone
     int64_t rank, pid;               // only this one, unless UNKNOWN
     void (*progress)(size_t done, size_t total);
-    struct tree *tree; // if set, the first walk adds each trace to it
- struct omission *omissions; // of the latest walk
+    struct tree *tree;          // if set, the first walk adds each trace to it
+    struct omission *omissions; // of the latest walk
 };
 
 #define each_omission(name, walk, wanted)                                          \

@@ -1,4 +1,4 @@
-"""The benchmarks behind docs/performance.md. The first five suites need a GPU."""
+"""The benchmarks behind docs/performance.md. The first six suites need a GPU."""
 
 import argparse
 import glob
@@ -109,6 +109,13 @@ def pytorch(rounds: int) -> None:
         compare("PyTorch script, once", [sys.executable, script], [UNTRACED, peer], 1)
 
 
+def sampling(rounds: int) -> None:
+    """SCRIPT names a Python script to take in place of the PyTorch one."""
+    script = os.environ.get("SCRIPT", str(ROOT / "tests/gpu/workloads/with_torch.py"))
+    command = [sys.executable, str(ROOT / "bench/time_to_ready.py"), script]
+    compare("Sampling", command, [SHIM, RUN], rounds)
+
+
 def inspection(rounds: int) -> None:
     """INSPECT names the files, with colons between them. cubloaty is from PyPI."""
     for path in os.environ["INSPECT"].split(":"):
@@ -179,6 +186,7 @@ SUITES: dict[str, Callable[[int], None]] = {
         wrapper,
         allocations,
         pytorch,
+        sampling,
         import_torch,
         inspection,
         host,

@@ -145,8 +145,7 @@ static bool open_elf_member(unzFile wheel, const char **problem)
 static const char *unpack_member(unzFile wheel, int fd)
 {
     static char chunk[1 << 18];
-    int length = SELFMAG;
-    memcpy(chunk, ELFMAG, SELFMAG);
+    int length = snprintf(chunk, sizeof chunk, ELFMAG);
     for (; length > 0; length = unzReadCurrentFile(wheel, chunk, sizeof chunk))
         if (!write_all(fd, chunk, length))
             return strerror(errno);

@@ -121,7 +121,8 @@ text_list places_to_search(const struct library *user, const char *name, const c
         APPEND(search.places, *name == '/' ? local_path(sysroot, name) : name);
         return search.places;
     }
-    for (const struct library *loader = user; loader && !user->runpath; loader = loader->loaded_by)
+    for (const struct library *loader = user->runpath ? NULL : user; loader;
+         loader = loader->loaded_by)
         add_folders(&search, loader->runpath ? NULL : loader->rpath, loader);
     add_folders(&search, getenv("LD_LIBRARY_PATH"), NULL);
     add_folders(&search, user->runpath, user);

@@ -119,7 +119,8 @@ static int check_command(const rule_set *rules, const struct reading *reading,
                          WEXITSTATUS(recording->wait_status));
     struct walk walk = open_run(reading, &folder, 1);
     load_samples(&walk);
-    if (recording->ready.is_set && recording->ready.by != READY_EXIT && !setting.failure && !walk.loading.ready_us)
+    if (recording->ready.is_set && recording->ready.by != READY_EXIT && !setting.failure &&
+        !walk.loading.ready_us)
         setting.failure = format("%s ended before it was ready", command[0]);
     print_to(stderr); // stdout is the program's
     int status = check_run(&walk, rules, &setting);

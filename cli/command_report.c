@@ -10,7 +10,7 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  --time            show where the time to ready went, as a tree\n"
-"  --launches        list the kernels, and each internal launch\n"
+    "  --launches        list the kernels, and each internal launch\n"
     "  --libraries       list the host libraries in load order\n"
     "  --modules         list the device modules\n"
     "  --headers         list what each header brings to start-up\n"
@@ -29,7 +29,7 @@ int command_report(int argc, char **argv)
     enum { JSON = 500, HTML, RANK, PID };
     static const struct option options[] = {{"launches", no_argument, NULL, VIEW_LAUNCHES},
                                             {"time", no_argument, NULL, VIEW_TIME},
-{"libraries", no_argument, NULL, VIEW_LIBRARIES},
+                                            {"libraries", no_argument, NULL, VIEW_LIBRARIES},
                                             {"modules", no_argument, NULL, VIEW_MODULES},
                                             {"headers", no_argument, NULL, VIEW_HEADERS},
                                             {"memory", no_argument, NULL, VIEW_MEMORY},

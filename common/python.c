@@ -136,6 +136,18 @@ uintptr_t python_innermost_frame(const struct python *python, uintptr_t thread)
                : word_at(python, frame, python->layout.cframe_frame);
 }
 
+bool python_is_generator(const struct python *python, const struct python_frame *frame)
+{
+    enum { OWNED_BY_GENERATOR = 1 };
+    const struct python_layout *layout = &python->layout;
+    if (python->minor <= 10) // f_gen is just before f_lasti
+        return word_at(python, frame->address, layout->instruction - sizeof(uintptr_t));
+    // In 3.11, owner is just after is_entry.
+    return (number_at(python, frame->address,
+                      layout->owner == ABSENT ? layout->is_entry + 1 : layout->owner) &
+            0xFF) == OWNED_BY_GENERATOR;
+}
+
 bool python_read_frame(const struct python *python, uintptr_t address, struct python_frame *frame)
 {
     const struct python_layout *layout = &python->layout;

@@ -47,6 +47,7 @@ struct python_frame {
 };
 
 bool python_read_frame(const struct python *python, uintptr_t address, struct python_frame *frame);
+bool python_is_generator(const struct python *python, const struct python_frame *frame);
 
 // Where a frame is. The first three are objects.
 struct python_position {

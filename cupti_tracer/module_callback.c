@@ -68,7 +68,8 @@ static bool is_large_and_on_disk(const void *image)
 {
     struct object library;
     struct fatbin_wrapper wrapper;
-    if (!object_at(image, &library) || strncmp(image, WRAPPER_MAGIC, sizeof wrapper.magic) != 0)
+    if (!image || !object_at(image, &library) ||
+        strncmp(image, WRAPPER_MAGIC, sizeof wrapper.magic) != 0)
         return false;
     memcpy(&wrapper, image, sizeof wrapper);
     const ElfW(Phdr) *segment = segment_at(&library, wrapper.fatbin);

@@ -6,7 +6,8 @@ static void look_at(const struct account *account, finding_list *findings, const
 {
     int64_t ns = 0;
     each(cost, account->costs)
-        if (cost->activity.kind == DOING_COMPILE && same_text(cost->activity.owner ?: cost->activity.name, compiler))
+        if (cost->activity.kind == DOING_COMPILE &&
+            same_text(cost->activity.owner ?: cost->activity.name, compiler))
             ns += cost->ns;
     if (ns >= WORTH_SAVING_NS)
         FOUND(findings, cold_compile_cache, NULL, compiler, variable, ns);

@@ -4,8 +4,8 @@
 
 #include "analysis/job.h"
 #include "analysis/memory.h"
-#include "binary/duplicates.h"
 #include "analysis/startup/account.h"
+#include "binary/duplicates.h"
 
 enum severity { ERROR, WARNING, NOTE };
 
@@ -42,12 +42,12 @@ enum machine_need { ANY_MACHINE, A_DRIVER, A_GPU };
     X(slow_rank, WARNING, A_GPU, EVIDENCE(DRIVER_USE))
 
 // These need samples, and no more of any one trace.
-#define STARTUP_FINDINGS(X) \
-    X(no_bytecode, WARNING, ANY_MACHINE, 0) \
+#define STARTUP_FINDINGS(X)                        \
+    X(no_bytecode, WARNING, ANY_MACHINE, 0)        \
     X(cold_compile_cache, WARNING, ANY_MACHINE, 0) \
-    X(slow_storage, WARNING, ANY_MACHINE, 0) \
-    X(repeated_compile, NOTE, ANY_MACHINE, 0) \
-    X(repeated_imports, NOTE, ANY_MACHINE, 0) \
+    X(slow_storage, WARNING, ANY_MACHINE, 0)       \
+    X(repeated_compile, NOTE, ANY_MACHINE, 0)      \
+    X(repeated_imports, NOTE, ANY_MACHINE, 0)      \
     X(slow_import, NOTE, ANY_MACHINE, 0)
 
 // The least time that makes one of them.

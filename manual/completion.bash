@@ -25,6 +25,7 @@ _ctxtrace_command() {
 _ctxtrace_value() {
     case $1 in
     --format) _ctxtrace_offer -W 'perfetto baseline' ;;
+    --ready) _ctxtrace_offer -W 'log: file: port: cmd: exit' ;;
     --names | --window) _ctxtrace_offer -W all ;;
     --deny)
         prefix=${current%"${current##*,}"} current=${current##*,}

@@ -7,6 +7,7 @@ local -A actions=(
   DIR '_files -/'
   FILE _files
   W '(all)'
+  WHEN '(log\: file\: port\: cmd\: exit)'
   'FINDING[,FINDING]' '_sequence compadd - @FINDINGS@'
 )
 

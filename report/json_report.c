@@ -7,8 +7,8 @@
 #include "report/job_json.h"
 #include "report/job_report.h"
 #include "report/process_json.h"
-#include "report/words/process.h"
 #include "report/startup_json.h"
+#include "report/words/process.h"
 
 // The elements of an array that is written later.
 struct spool {

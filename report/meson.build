@@ -8,11 +8,12 @@ reading_sources += files(
   'startup_groups.c', 'startup_json.c', 'startup_timeline.c', 'views/startup.c', 'words/startup.c', 'words/startup_findings.c',
 )
 
-# Named as a header so that it is built before html.c, which embeds it.
-page = custom_target(output: 'page.html.h', capture: true,
+# The page's bytes, for html.c to include.
+page = custom_target(output: 'page_bytes.h', capture: true,
   input: ['layout/page/page.html', 'layout/page/page.css', 'layout/page/dom.js', 'layout/page/timeline.js',
           'layout/page/ranks.js', 'layout/page/memory.js', 'layout/page/document.js'],
-  command: ['sh', '-c', 'cat "$0"; echo "<style>"; cat "$1"; echo "</style><script>"; shift; cat "$@"; echo "</script>"', '@INPUT@'])
+  command: ['sh', '-c', '{ cat "$0"; echo "<style>"; cat "$1"; echo "</style><script>"; shift; cat "$@"; echo "</script>"; }' +
+            ' | od -An -v -tu1 | sed -E "s/[0-9]+/&,/g"', '@INPUT@'])
 
 reading = static_library('reading', reading_sources, page, include_directories: root,
-  c_args: '-DPAGE_FILE="@0@"'.format(page.full_path()), dependencies: reading_dependencies)
+  dependencies: reading_dependencies)

@@ -7,11 +7,11 @@
 #include "report/views/lists.h"
 #include "report/views/memory.h"
 #include "report/views/omissions.h"
+#include "report/views/startup.h"
 #include "report/views/summary.h"
 #include "report/views/timeline.h"
 #include "report/words/jobs.h"
 #include "report/words/process.h"
-#include "report/views/startup.h"
 
 enum { MOST_DETAILED = 6, MOST_IN_A_LIST = 500 };
 

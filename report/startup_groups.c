@@ -17,6 +17,7 @@ cost_groups group_costs(const cost_list *costs, const char *(*key_of)(const stru
         if (*group) {
             (*group)->sum.ns += cost->ns;
             (*group)->sum.count += cost->count;
+            (*group)->sum.count_is_sampled |= cost->count_is_sampled;
             (*group)->sum.activity.bytes += cost->activity.bytes;
         } else {
             *group = APPEND(groups, NEW(struct cost_group));

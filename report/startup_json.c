@@ -15,12 +15,14 @@ json_t *sampled_stack_json(const struct place *place)
     return frames;
 }
 
-static json_t *activity_json(const struct activity *activity, const struct tree_process *process, int64_t ns)
+static json_t *activity_json(const struct activity *activity, const struct tree_process *process,
+                             int64_t ns)
 {
     return JSON_OBJECT(
         {"kind", json_text(kind_of_activity(activity->kind))},
         {"name", json_text(activity_name(activity) ?: activity_verb(activity->kind))},
-        {"site", json_text(own_line_text(activity->site))}, {"pid", json_count(process ? process->pid : UNKNOWN)},
+        {"site", json_text(own_line_text(activity->site))},
+        {"pid", json_count(process ? process->pid : UNKNOWN)},
         {"rank", json_count(process ? process->rank : UNKNOWN)}, {"ms", json_milliseconds(ns)},
         {"text", json_text(activity_text(activity))});
 }
@@ -31,9 +33,10 @@ static json_t *part_json(const struct cost_group *part)
     json_t *json = activity_json(&cost->activity, cost->process, cost->ns);
     if (cost->activity.bytes)
         json_object_set_new(json, "bytes", json_count(cost->activity.bytes));
-    if (cost->activity.kind == DOING_COMPILE) {
+    if (cost->activity.kind == DOING_COMPILE && cost->count) {
         json_object_set_new(json, "count", json_count(cost->count));
-        json_object_set_new(json, "count_is", json_text(cost->count_is_sampled ? "at least" : "exact"));
+        json_object_set_new(json, "count_is",
+                            json_text(cost->count_is_sampled ? "at least" : "exact"));
     }
     return json;
 }
@@ -51,7 +54,8 @@ static json_t *parts_json(const cost_list *costs)
 
 static json_t *import_json(const struct package_cost *package)
 {
-    return JSON_OBJECT({"name", json_text(package->name)}, {"site", json_text(own_line_text(package->site))},
+    return JSON_OBJECT({"name", json_text(package->name)},
+                       {"site", json_text(own_line_text(package->site))},
                        {"total_ms", json_milliseconds(package->total_ns)},
                        {"self_ms", json_milliseconds(package->self_ns)});
 }

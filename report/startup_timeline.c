@@ -6,8 +6,12 @@
 static void add_step(span_list *spans, const char *lane, const struct step *step, int64_t least_ns)
 {
     struct activity activity = activity_in_step(step);
-    struct span span = {lane, kind_of_activity(activity.kind), activity_text(&activity),
-                        own_line_text(activity.site), step->start, step->end - step->start},
+    struct span span = {lane,
+                        kind_of_activity(activity.kind),
+                        activity_text(&activity),
+                        own_line_text(activity.site),
+                        step->start,
+                        step->end - step->start},
                 *last = LAST(*spans);
     bool adjoins = last && last->lane == lane && last->start + last->ns == span.start;
     if (adjoins && last->ns < least_ns && span.ns > last->ns) {
@@ -84,7 +88,8 @@ static void lay_out(span_list *spans, struct flame *flame, struct span at, int64
         if (child->ns < least_ns)
             break;
         struct span *span = APPEND(*spans, NEW(struct span));
-        *span = (struct span){"", child->category, child->name, NULL, at.start, child->ns, at.depth};
+        *span =
+            (struct span){"", child->category, child->name, NULL, at.start, child->ns, at.depth};
         lay_out(spans, child, (struct span){.start = at.start, .depth = at.depth + 1}, least_ns);
         at.start += child->ns;
     }

@@ -1,16 +1,16 @@
 #include "report/text_report.h"
 
+#include "analysis/ledgers.h"
 #include "report/layout/terminal.h"
 #include "report/views/job.h"
 #include "report/views/ledgers.h"
 #include "report/views/lists.h"
 #include "report/views/memory.h"
 #include "report/views/omissions.h"
+#include "report/views/startup.h"
 #include "report/views/summary.h"
 #include "report/words/jobs.h"
 #include "report/words/process.h"
-#include "report/views/startup.h"
-#include "analysis/ledgers.h"
 
 enum { MOST_IN_FULL = 3 };
 
@@ -56,6 +56,7 @@ static void print_time(const struct walk *walk, unsigned views)
         add_startup(document, make_account(walk->tree));
     if (views & VIEW_TIME)
         add_time_tree(document, make_account(walk->tree));
+    paragraph(document);
     print_document(document);
 }
 
@@ -89,7 +90,7 @@ static size_t print_several(struct walk *walk, unsigned views)
     if (views == VIEW_TIME) {
         // It is of the run as a whole.
     } else if (walk->rank != UNKNOWN || walk->pid != UNKNOWN ||
-        (count <= MOST_IN_FULL && job->size <= 1 && rank_count(job) <= 1)) {
+               (count <= MOST_IN_FULL && job->size <= 1 && rank_count(job) <= 1)) {
         each(member, job->members)
             print_member(job, member, views);
     } else if (views == VIEW_SUMMARY) {

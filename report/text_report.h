@@ -12,7 +12,7 @@ enum view {
     VIEW_LEDGER = 32,
     VIEW_MEMORY = 64,
     VIEW_TIME = 128,
- ALL_VIEWS = 255
+    ALL_VIEWS = 255
 };
 
 // Returns the number of processes that it found.

@@ -196,7 +196,8 @@ static size_t count_steady_frames(const struct python *python, uintptr_t thread,
     return count;
 }
 
-static int64_t try_to_sample(struct interpreter *interpreter, struct python_stack *stack)
+static int64_t try_to_sample(struct interpreter *interpreter, struct python_stack *stack,
+                             int *new_starts)
 {
     static struct python_frame chain[MOST_FRAMES];
     const struct python *python = &interpreter->python;
@@ -206,6 +207,12 @@ static int64_t try_to_sample(struct interpreter *interpreter, struct python_stac
         return UNKNOWN;
     const struct sampled_frame *before = (const void *)stack->frames.data;
     size_t count = chain + MOST_FRAMES - frames, same = 0;
+    // A generator that yields, or a call that returns to C, breaks the chain for a moment. So a
+    // stack that starts elsewhere than before must do so at every try, and not in a generator.
+    bool starts_anew = !count || !stack->frames.length || frames->address != before->is.address;
+    if (starts_anew && ((stack->frames.length && ++*new_starts < TRIES) ||
+                        (count && python_is_generator(python, frames))))
+        return UNKNOWN;
     while (same < count && same < stack->frames.length / sizeof *before &&
            are_same(&before[same].is, &frames[same]))
         same++;
@@ -236,11 +243,11 @@ int64_t sample_python_stack(struct interpreter *interpreter, struct python_stack
     if (stack->caller != caller)
         stack->frames.length = 0;
     stack->caller = caller;
-    for (int tries = 0; tries < TRIES; tries++) {
+    for (int tries = 0, new_starts = 0; tries < TRIES; tries++) {
         forget_remote_pages();
         if (!python_is_thread(&interpreter->python, stack->thread, tid))
             stack->thread = python_thread(&interpreter->python, tid);
-        int64_t id = stack->thread ? try_to_sample(interpreter, stack) : caller;
+        int64_t id = stack->thread ? try_to_sample(interpreter, stack, &new_starts) : caller;
         if (id != UNKNOWN)
             return id;
     }

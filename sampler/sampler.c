@@ -17,7 +17,7 @@
 // this many times what a round of samples costs.
 enum { SHARE_OF_AGE = 1000, SHARE_OF_AGE_WHEN_READY = 250, TIMES_ITS_COST = 50 };
 
-enum { MOST_PIDS = 1 << 22, MOST_PROCESSES = 512, TICKS_A_FULL_SEARCH = 256 };
+enum { MOST_PIDS = 1 << 22, MOST_PROCESSES = 512, TICKS_A_FULL_SEARCH = 32 };
 
 static struct sampler {
     struct watched *processes;
@@ -83,8 +83,8 @@ static void watch_if_descendant(pid_t pid)
         watch(pid, stat.parent);
 }
 
-// /proc lists processes by pid, so new ones are at the end, until pids wrap around. Those that were
-// there before the command need no look.
+// /proc lists processes by pid, so new ones come after the last that were new, until pids wrap
+// around. Those that were there before the command need no look.
 static void find_new_processes(void)
 {
     bool is_first = !sampler.known, is_full = is_first || sampler.ticks % TICKS_A_FULL_SEARCH == 0;
@@ -95,16 +95,19 @@ static void find_new_processes(void)
         return;
     }
     seekdir(sampler.all_processes, is_full ? 0 : sampler.newest_entry);
+    bool has_news = false;
     long place = telldir(sampler.all_processes);
     for (const struct dirent *entry; (entry = readdir(sampler.all_processes));
          place = telldir(sampler.all_processes)) {
         pid_t pid = (pid_t)(strtol(entry->d_name, NULL, 10) % MOST_PIDS);
         if (!pid)
             continue;
-        if (is_first ? pid > sampler.command : !(sampler.known[pid / 8] >> pid % 8 & 1))
+        if (is_first ? pid >= sampler.command : !(sampler.known[pid / 8] >> pid % 8 & 1)) {
             watch_if_descendant(pid);
+            sampler.newest_entry = has_news ? sampler.newest_entry : place;
+            has_news = true;
+        }
         known[pid / 8] |= 1 << pid % 8;
-        sampler.newest_entry = place;
     }
     if (is_full)
         free(sampler.known);

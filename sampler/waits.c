@@ -122,10 +122,8 @@ static void name_descriptor(pid_t pid, int fd, struct wait *wait)
         return;
     if (starts_with(target, "socket:"))
         name_socket(pid, fd, wait);
-    else if (starts_with(target, "pipe:"))
-        wait->state = THREAD_PIPE;
     else if (*target != '/')
-        wait->state = THREAD_EVENTS;
+        wait->state = starts_with(target, "pipe:") ? THREAD_PIPE : THREAD_EVENTS;
     else if (starts_with(target, "/dev/") && !starts_with(target, "/dev/shm/"))
         wait->state = THREAD_DEVICE;
     // Without AT_STATX_DONT_SYNC, a file server that does not answer would hold this process up

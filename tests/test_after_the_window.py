@@ -21,8 +21,8 @@ def test_modules_jit_causes_and_findings(fake, plug_in):
     assert [jit["operation"] for jit in process["jit"]].count("compile") == 2
     assert process["launches"]["internal"] == process["launches"]["explained"] == 3
     assert (
-        "2 × memset32<<<(1,1,1),(512,1,1)>>>: zero-fill of `scratch` (12 KiB), declared at scratch.hpp:6"
-        in traced.text()
+        "2 × memset32<<<(1,1,1),(512,1,1)>>>: zero-fill of `scratch` (12 KiB), "
+        "declared at scratch.hpp:6" in traced.text()
     )
     assert "1 × memset8: the program's own memset" in traced.text()
     assert set(traced.findings) == {"header-zero-fill", "jit"}

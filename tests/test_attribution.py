@@ -63,8 +63,8 @@ def test_header_and_line(fake, tmp_path, flags):
 def test_relocatable_device_code(fake, tmp_path):
     traced = load(fake, build_plug_in(tmp_path, "-g", "-rdc=true"), "linked")
     assert (
-        "2 × memset32<<<(1,1,1),(512,1,1)>>>: zero-fill of `scratch` (12 KiB), declared at scratch.hpp:6, one copy in each of 2"
-        in traced.text()
+        "2 × memset32<<<(1,1,1),(512,1,1)>>>: zero-fill of `scratch` (12 KiB), "
+        "declared at scratch.hpp:6, one copy in each of 2" in traced.text()
     )
 
 

@@ -221,7 +221,8 @@ KERNEL_MODULE = FAKE / "libfake_kernel_module.so"
 def test_an_allocators_failure_is_an_error_only_if_it_gave_up(
     fake, tmp_path, allocator, second, findings
 ):
-    source = f"""int allocate(size_t), cuCtxSetCurrent(void *), cuDevicePrimaryCtxRetain(void *, int);
+    source = f"""int allocate(size_t), cuCtxSetCurrent(void *);
+        int cuDevicePrimaryCtxRetain(void *, int);
         int main(void) {{
             void *context;
             start_cuda(), cuDevicePrimaryCtxRetain(&context, 0), cuCtxSetCurrent(context);
@@ -237,8 +238,8 @@ def test_an_allocators_failure_is_an_error_only_if_it_gave_up(
 def test_each_python_line_has_its_own_share(fake, tmp_path, allocator):
     (tmp_path / "serve.py").write_text(
         f"""import ctypes
-cuda, framework, context = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL("{allocator}"), ctypes.c_void_p()
-cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0), cuda.cuCtxSetCurrent(context)
+cu, framework, context = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL("{allocator}"), ctypes.c_void_p()
+cu.cuInit(0), cu.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0), cu.cuCtxSetCurrent(context)
 for _ in range(3):
     framework.allocate(ctypes.c_size_t(100 << 20))
     framework.allocate(ctypes.c_size_t(10 << 20))

@@ -288,3 +288,11 @@ def test_memory_over_time_by_owner(show, fake):
     (program,) = (box for box in page.painted("memory", "boxes") if box["height"] > 100)
     page.tab.locator(".memory").hover(position={"x": program["x"] + program["width"] / 2, "y": 50})
     assert "2.8 GiB the program, 192 MiB thread stacks" in page.text
+
+
+def test_the_account_of_time_leads_and_is_drawn(show, tmp_path):
+    succeed(CTXTRACE, "run", "-o", tmp_path / "out", "--", "sleep", "1")
+    page = show("report", tmp_path / "out")
+    assert page.text.index("Ready in") < page.text.index("CUDA was never started")
+    for canvas in page.tab.locator("canvas").all()[:2]:
+        wait_until(lambda each=canvas: "sleeping" in str(each.evaluate("canvas => canvas.texts")))

@@ -68,7 +68,9 @@ def test_memory_is_taken_at_ready(tmp_path):
     def held(*options):
         folder = tmp_path / str(len(options))
         folder.mkdir()
-        source = f"(sleep 1; touch up) & exec {APP} init context sleep 2500 allocate {1 << 30} launch sync"
+        source = (
+            f"(sleep 1; touch up) & exec {APP} init context sleep:2500 alloc:{1 << 30} launch sync"
+        )
         traced = record(folder, "sh", "-c", source, options=options, LD_LIBRARY_PATH=FAKE)
         return traced.process["memory"]["gpu_mib"]
 

@@ -163,7 +163,9 @@ def test_a_child_compiler_is_counted_with_its_line(tmp_path):
 
 
 def test_files_with_no_bytecode_are_a_finding(tmp_path):
-    (tmp_path / "big.py").write_text("".join(f"def f{i}(a): return a + {i}\n" for i in range(90000)))
+    (tmp_path / "big.py").write_text(
+        "".join(f"def f{i}(a): return a + {i}\n" for i in range(90000))
+    )
     traced = script(tmp_path, "import big\n", PYTHONDONTWRITEBYTECODE=1)
     assert traced.json()["startup"]["parts"][0]["kind"] == "bytecode"
     assert re.search("big.*PYTHONDONTWRITEBYTECODE", traced.findings["no-bytecode"]["message"])
@@ -235,7 +237,9 @@ int main() {
 }"""
     flags = succeed("pkg-config", "--cflags", "--libs", "ompi-c").split()
     app = build_c(tmp_path, "app", source, "-g", *flags)
-    launcher = "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -n 2".split()
+    launcher = (
+        "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -n 2".split()
+    )
     succeed(*launcher, CTXTRACE, "run", "-o", tmp_path / "out", "--", app)
     startup = Run(tmp_path / "out").json()["startup"]
     assert time_of(startup["parts"], text="sleeping", rank="1") == found(2000) or startup["caveats"]
@@ -258,12 +262,15 @@ fetch(socket.create_server(("127.0.0.1", 0)))
     last = startup["last_seen"][0]
     assert not startup["reached"]
     assert last["text"].startswith("waiting for the network") and last["ms"] > 1000
-    assert [frame["text"] for frame in last["stack"]] == ["fetch (main.py:3)", "<module> (main.py:5)"]
+    assert [frame["text"] for frame in last["stack"]] == [
+        "fetch (main.py:3)",
+        "<module> (main.py:5)",
+    ]
     assert "was last seen waiting for the network" in traced.text()
 
 
 def test_ready_is_the_last_gpu_work(tmp_path):
-    steps = "init context sleep 300 launch sync sleep 1500".split()
+    steps = "init context sleep:300 launch sync sleep:1500".split()
     startup = record(tmp_path, APP, *steps, LD_LIBRARY_PATH=FAKE).json()["startup"]
     (process,) = startup["processes"]
     assert startup["ready"] == "the last GPU work"
@@ -280,7 +287,9 @@ def test_what_cannot_be_read_is_unknown_and_says_why(as_user):
 
 
 def test_samples_hold_no_data(tmp_path):
-    traced = script(tmp_path, "import sys, time\nkey = sys.argv[2]\ntime.sleep(0.2)\n", "--key", "s3cret")
+    traced = script(
+        tmp_path, "import sys, time\nkey = sys.argv[2]\ntime.sleep(0.2)\n", "--key", "s3cret"
+    )
     (samples,) = traced.folder.rglob("*.samples")
     assert "main.py" in samples.read_text() and "s3cret" not in samples.read_text()
 
@@ -291,3 +300,20 @@ def test_the_page_and_perfetto_have_the_account(tmp_path):
     assert "Time to ready, by stack" in (tmp_path / "page.html").read_text()
     export = json.loads(succeed(CTXTRACE, "export", "--format", "perfetto", traced.folder))
     assert any(event["name"] == "sleeping" for event in export["traceEvents"])
+
+
+@pytest.mark.parametrize("interpreter", PYTHONS, ids=python_id)
+def test_a_torn_stack_is_not_shown(tmp_path, interpreter):
+    (tmp_path / "main.py").write_text("""\
+import time
+def work(end):
+    while time.monotonic() < end: sum(max(j for j in range(3)) for i in range(100))
+work(time.monotonic() + 1)
+""")
+    succeed(CTXTRACE, "run", "-o", tmp_path / "out", "--", interpreter, "main.py", cwd=tmp_path)
+    (samples,) = tmp_path.rglob("*.samples")
+    records = [json.loads(line) for line in samples.read_text().splitlines()]
+    names = {each["id"]: each.get("function") for each in records if each["kind"] == "location"}
+    frames = [each for each in records if each["kind"] == "frame"]
+    assert "<genexpr>" in names.values()
+    assert "<genexpr>" not in [names[each["location"]] for each in frames if "caller" not in each]

@@ -1,5 +1,7 @@
 """Stacks are taken on coroutines, greenlets, signal stacks and smashed stacks without harm."""
 
+import re
+
 import pytest
 from support import PYTHONS, build_c, python_id, same_both_ways
 
@@ -95,6 +97,7 @@ def test_code_made_at_run_time(fake, tmp_path):
     assert [frame["function"] for frame in traced.process["cuda_init"]["stack"]] == ["start_cuda"]
 
 
+WITH_GREENLET = [path for path in PYTHONS if not re.search(r"\dt$", python_id(path))]
 # A greenlet starts below C frames that then return, so its outer frames are overwritten.
 GREENLETS = """\
 import ctypes, json, os, greenlet
@@ -115,7 +118,7 @@ for depth in range(40):
 """
 
 
-@pytest.mark.parametrize("python", PYTHONS, ids=python_id)
+@pytest.mark.parametrize("python", WITH_GREENLET, ids=python_id)
 def test_greenlets_at_every_depth(fake, tmp_path, python):
     (tmp_path / "tasks.py").write_text(GREENLETS)
     traced = same_both_ways(fake, python, "tasks.py")

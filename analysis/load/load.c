@@ -166,7 +166,8 @@ struct process *load_trace(const char *path, const struct load_options *options,
 {
     struct process *process = new_process(options->resolver);
     process->trace_path = path;
-    struct loading loading = {process, options->visitor, options->until, .ready_us = options->ready_us};
+    struct loading loading = {process, options->visitor, options->until,
+                              .ready_us = options->ready_us};
     struct trace_reading reading = read_trace(path, (struct record_sink){load_record, &loading});
     *problem = reading.problem;
     if (*problem)

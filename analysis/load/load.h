@@ -7,8 +7,8 @@ struct load_options {
     struct resolver *resolver;
     int64_t until; // ignore what came later, unless UNKNOWN
     struct folded_visitor visitor;
-    int64_t ready_us; // by the wall clock, if --ready gave it; or 0
- bool reads_all_code; // even that of large installed libraries, which takes seconds
+    int64_t ready_us;    // by the wall clock, if --ready gave it; or 0
+    bool reads_all_code; // even that of large installed libraries, which takes seconds
 };
 
 // Returns NULL and sets `problem` if the file is no trace.

@@ -15,7 +15,7 @@ struct loading {
     struct process *process;
     struct folded_visitor visitor;
     int64_t until, time; // `time` is that of the current record
- int64_t ready_us;
+    int64_t ready_us;
     bool past_until;
     uint64_t pid_space;
     int64_t start_ticks, highest_call;

@@ -41,9 +41,9 @@ static void load_held(struct loading *loading, const struct held_record *record)
     holder->bytes = bytes;
     holder->most = bytes > holder->most ? bytes : holder->most;
     if (!loading->ready_us)
-    holder->at_ready = as_size(bytes + as_size(record->freed_since_work));
+        holder->at_ready = as_size(bytes + as_size(record->freed_since_work));
     else if (loading->process->started_us + loading->time / 1000 <= loading->ready_us)
-    holder->at_ready = bytes;
+        holder->at_ready = bytes;
 }
 
 bool load_memory_record(struct loading *loading, const struct record *record)

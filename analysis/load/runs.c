@@ -65,7 +65,7 @@ static const char *scan(folder_list *folders, const char *path, int depth)
         } else if (*name != '.' && ends_with(name, TRACE_SUFFIX)) {
             APPEND(folder->files, inside);
         } else if (*name != '.' && ends_with(name, SAMPLES_SUFFIX)) {
- APPEND(folder->samples, inside);
+            APPEND(folder->samples, inside);
         } else if (*name != '.' && entries[i]->d_type != DT_REG && depth < MAX_DEPTH) {
             const char *below = scan(folders, inside, depth + 1);
             problem = problem ?: below;
@@ -142,8 +142,8 @@ const char *find_run(struct run *run, char *const *paths, size_t count)
             run->is_job |= folder->size > 1;
             each(file, folder->files)
                 APPEND(run->files, file);
- each(file, folder->samples)
- APPEND(run->samples, file);
+            each(file, folder->samples)
+                APPEND(run->samples, file);
             if (!run->folder || strverscmp(folder->path, run->folder) < 0)
                 run->folder = folder->path;
         }

@@ -45,14 +45,14 @@ static void add_step(struct tally *tally, const struct step *step)
     if (!*cost) {
         *cost = APPEND(tally->costs, NEW(struct cost));
         **cost = (struct cost){activity, process, package,
-                               .count_is_sampled = activity.kind == DOING_COMPILE && place &&
-                                                   activity.name == place->compiler,
+                               .count_is_sampled = stretch && !stretch->is_timed,
                                .is_own_code = place && place->code == activity.site};
         (*cost)->activity.bytes = 0;
     }
     (*cost)->ns += step->end - step->start;
     const void *instance[] = {activity.instance, activity.name};
-    void **seen = activity.instance ? map_bytes(&tally->instances, instance, sizeof instance) : NULL;
+    void **seen =
+        activity.instance ? map_bytes(&tally->instances, instance, sizeof instance) : NULL;
     if (seen && !*seen) {
         *seen = *cost;
         (*cost)->count++;
@@ -81,7 +81,8 @@ static cost_list costs_after_ready(const struct account *account)
             enum activity_kind kind = stretch->activity.kind;
             // A compiler's children are counted, so its wait for them is not.
             bool only_waits = stretch->sample->state == THREAD_CHILD;
-            if (stretch->end > ready && (kind == DOING_COMPILE || kind == DOING_MODULES) && !only_waits)
+            if (stretch->end > ready && (kind == DOING_COMPILE || kind == DOING_MODULES) &&
+                !only_waits)
                 add_step(&tally, &(struct step){stretch->start > ready ? stretch->start : ready,
                                                 stretch->end, stretch});
         }
@@ -117,7 +118,9 @@ static struct last_place find_last_place(const struct tree_process *process)
     struct sample *const *samples = process->samples.items;
     size_t last = process->samples.count - 1, first;
     for (size_t i = last; i-- && samples[i]->end > process->end - DYING_NS;)
-        if (samples[i]->place && (!samples[last]->place || samples[i]->end - samples[i]->start > samples[last]->end - samples[last]->start))
+        if (samples[i]->place &&
+            (!samples[last]->place ||
+             samples[i]->end - samples[i]->start > samples[last]->end - samples[last]->start))
             last = i;
     struct activity activity = activity_in_sample(process, samples[last]);
     const char *site = site_key(activity.site);

@@ -5,7 +5,7 @@
 
 // All the time that one process spent on one activity, from one line.
 struct cost {
-    struct activity activity; // with the bytes of all
+    struct activity activity;           // with the bytes of all
     const struct tree_process *process; // NULL where nothing was sampled
     const char *package;                // that was being imported, or NULL
     int64_t ns, count;

@@ -70,7 +70,8 @@ static void find_uses(struct packages *packages, const struct tree *tree)
             for (const struct place *place = sample->place;
                  place && !find_number(&seen, (intptr_t)place); place = place->caller) {
                 *map_number(&seen, (intptr_t)place) = (void *)place;
-                const char *file = place->frame.library ? place->frame.library->path : place->frame.file;
+                const char *file =
+                    place->frame.library ? place->frame.library->path : place->frame.file;
                 if (file && !place->package && !*map_text(&seen, file))
                     mark_as_used(packages, *map_text(&seen, file) = (void *)file);
             }

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "analysis/owners.h"
+#include "analysis/status.h"
 #include "common/text.h"
 #include "util/json.h"
-#include "analysis/status.h"
 
 // Shorter ones add nothing that a sample could be wrong about.
 #define SHORTEST_INTERVAL_NS 20000
@@ -30,9 +30,9 @@ static const struct frame *lasting_site(struct taking *taking, const struct fram
     struct frame **site = line ? (struct frame **)map_number(&taking->sites, (intptr_t)line) : NULL;
     if (site && !*site) {
         *site = lasting_alloc(sizeof **site);
-        **site = (struct frame){lasting_name(taking, line->function),
-                                lasting_name(taking, line->file), line->line,
-                                .python = line->python};
+        **site =
+            (struct frame){lasting_name(taking, line->function), lasting_name(taking, line->file),
+                           line->line, .python = line->python};
     }
     return site ? *site : NULL;
 }
@@ -90,7 +90,8 @@ static void add_calls(struct taking *taking)
         if (strstr(call->name, "BeginCapture"))
             capture = call;
         if (capture && strstr(call->name, "EndCapture")) {
-            add(taking, (struct interval){NULL, capture->time, end, call->tid, {DOING_GRAPH, "capture"}},
+            add(taking,
+                (struct interval){NULL, capture->time, end, call->tid, {DOING_GRAPH, "capture"}},
                 capture->stack);
             capture = NULL;
         }
@@ -113,22 +114,30 @@ static void add_libraries(struct taking *taking)
     int64_t exec = taking->into->program_start - taking->offset;
     if (process->forked_at == UNKNOWN && process->main_time != UNKNOWN)
         add(taking,
-            (struct interval){NULL, exec < UNKNOWN && process->state != PROCESS_REPLACED ? exec : 0,
-                              process->main_time, process->pid,
-                              {DOING_LIBRARY, format("%s and its libraries", program_name(process))}},
+            (struct interval){
+                NULL,
+                exec < UNKNOWN && process->state != PROCESS_REPLACED ? exec : 0,
+                process->main_time,
+                process->pid,
+                {DOING_LIBRARY, format("%s and its libraries", program_name(process))}},
             NULL);
     each(request, process->requests)
         if (request->name)
             add(taking,
-                (struct interval){NULL, request->time, request->end, process->pid,
+                (struct interval){NULL,
+                                  request->time,
+                                  request->end,
+                                  process->pid,
                                   {DOING_LIBRARY, file_name(request->name)}},
                 NULL);
     each(library, process->constructors) {
         const struct mapping *mapping = library->mapping;
         add(taking,
-            (struct interval){NULL, mapping->constructor_start,
+            (struct interval){NULL,
+                              mapping->constructor_start,
                               mapping->constructor_start + mapping->constructor_total_ns,
-                              process->pid, {DOING_CONSTRUCTOR, library_name(library)}},
+                              process->pid,
+                              {DOING_CONSTRUCTOR, library_name(library)}},
             NULL);
     }
 }
@@ -149,17 +158,18 @@ void add_trace_to_tree(struct tree *tree, const struct process *process)
     if (process->untraced || llabs(start_us) > LARGEST_NUMBER / 1000)
         return;
     struct taking taking = {process, .offset = start_us * 1000};
-    int64_t last_work = process->last_work == UNKNOWN ? UNKNOWN : taking.offset + process->last_work;
+    int64_t last_work =
+        process->last_work == UNKNOWN ? UNKNOWN : taking.offset + process->last_work;
     tree->last_work = last_work > tree->last_work ? last_work : tree->last_work;
-    struct tree_process *into = taking.into =
-        sampled_as(tree, process, taking.offset + (process->forked_at > 0 ? process->forked_at : 0));
+    struct tree_process *into = taking.into = sampled_as(
+        tree, process, taking.offset + (process->forked_at > 0 ? process->forked_at : 0));
     if (!into)
         return;
     into->rank = process->rank == UNKNOWN ? into->rank : process->rank;
     into->last_work = last_work > into->last_work ? last_work : into->last_work;
     into->was_cut_off |= process->state == PROCESS_KILLED || process->state == PROCESS_RUNNING;
     into->has_exited |= process->state == PROCESS_EXITED;
- into->reports_signal |= process->status == 124 || process->status > 128;
+    into->reports_signal |= process->status == 124 || process->status > 128;
     into->ended_in_cuda |= find_open_calls(process).count > 0;
     add_libraries(&taking);
     add_calls(&taking);

@@ -67,7 +67,8 @@ static bool may_wait_for(const struct stretch *waiter, const struct tree_process
 {
     const struct tree_process *process = waiter->process;
     if (waiter->activity.kind == DOING_CHILD)
-        return descends_from(other, waiter->sample->awaited > 0 ? waiter->sample->awaited : process->pid);
+        return descends_from(other,
+                             waiter->sample->awaited > 0 ? waiter->sample->awaited : process->pid);
     if (waiter->activity.kind == DOING_NETWORK && !is_on_this_host(waiter->activity.name))
         return process->rank != UNKNOWN && other->rank != UNKNOWN && other->rank != process->rank;
     return waiter->activity.kind != DOING_DEVICE;
@@ -105,9 +106,11 @@ static const struct stretch *awaited_by(struct walker *walker, const struct stre
 static bool holds_up_ranks(struct walker *walker, const struct stretch *stretch)
 {
     bool has_others = false;
-    for (size_t i = 0; stretch->process->rank != UNKNOWN && i < walker->tree->processes.count; i++) {
+    for (size_t i = 0; stretch->process->rank != UNKNOWN && i < walker->tree->processes.count;
+         i++) {
         const struct stretch *other = current(walker, i);
-        if (!other || other->process->rank == UNKNOWN || other->process->rank == stretch->process->rank)
+        if (!other || other->process->rank == UNKNOWN ||
+            other->process->rank == stretch->process->rank)
             continue;
         if (other->busy_until)
             return false;
@@ -122,12 +125,15 @@ static struct step next_step(struct walker *walker)
     int64_t end = next_change(walker);
     if (!stretch)
         return (struct step){walker->time, end};
-    bool sleeps_past_ready = stretch->activity.kind == DOING_SLEEP && stretch->end > walker->ready.time;
+    bool sleeps_past_ready =
+        stretch->activity.kind == DOING_SLEEP && stretch->end > walker->ready.time;
     // A compiler's wait counts as its work, unless another process does that work.
-    bool compiler_waits = stretch->activity.kind == DOING_COMPILE && stretch->sample->state == THREAD_LOCK;
+    bool compiler_waits =
+        stretch->activity.kind == DOING_COMPILE && stretch->sample->state == THREAD_LOCK;
     if (!stretch->busy_until || sleeps_past_ready || compiler_waits) {
         const struct stretch *awaited = awaited_by(walker, stretch);
-        if (awaited != stretch && (!compiler_waits || descends_from(awaited->process, stretch->process->pid))) {
+        if (awaited != stretch &&
+            (!compiler_waits || descends_from(awaited->process, stretch->process->pid))) {
             waiter = stretch;
             stretch = awaited;
         }

@@ -32,9 +32,10 @@ bool is_compiler(const char *program)
 static const struct sign *sign_in(const struct frame *frame)
 {
     for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
-        if (sign->is_python ? frame->python && starts_with(frame->function, sign->function) &&
-                                  strstr(frame->file, sign->file)
-                            : !frame->python && starts_with(library_name(frame->library), sign->file))
+        if (sign->is_python
+                ? frame->python && starts_with(frame->function, sign->function) &&
+                      strstr(frame->file, sign->file)
+                : !frame->python && starts_with(library_name(frame->library), sign->file))
             return sign;
     }
     return NULL;
@@ -63,11 +64,19 @@ static void follow_sign(struct place *place, const struct sign *sign)
         return;
     place->activity.kind = sign->kind;
     place->activity.name = sign->name ?: place->package;
-    if (sign->kind != DOING_COMPILE)
+    // Not each visit to a compiler's library is a compilation.
+    if (sign->kind != DOING_COMPILE || !sign->is_python)
         return;
     place->compiler = sign->name;
     place->compiler_bit = bit_of(sign);
     place->compilers |= place->compiler_bit;
+}
+
+static bool is_language_runtime(const struct frame *frame)
+{
+    const char *name = library_name(frame->library);
+    return is_c_library(frame) || starts_with(name, "libm.so") || starts_with(name, "libstdc++") ||
+           starts_with(name, "libgcc_s");
 }
 
 // Only the user's own binaries are read: a large installed one would take long and say little.
@@ -75,7 +84,7 @@ static void name_native_frame(struct place *place, struct resolver *resolver)
 {
     const struct library *library = place->frame.library;
     if (is_installed_library(library)) {
-        if (!is_c_library(&place->frame))
+        if (!is_language_runtime(&place->frame))
             place->code = &place->frame;
         return;
     }
@@ -110,8 +119,10 @@ void interpret_place(struct place *place, struct resolver *resolver)
         follow_sign(place, sign);
     if (place->frame.python) {
         place->code = &place->frame;
-        // Inside an import, the line that matters is the one that began it.
-        if (!is_installed_python(place->frame.file) && !(place->package && place->activity.site))
+        // Imports, compilers and exec() run code that the user did not write, or not for here.
+        bool is_inner = place->package || place->compilers || *place->frame.file == '<';
+        if (!is_installed_python(place->frame.file) &&
+            !(is_inner && (place->activity.site || (place->caller && *place->frame.file == '<'))))
             place->activity.site = &place->frame;
     } else if (!place->code || !place->code->python) {
         name_native_frame(place, resolver);

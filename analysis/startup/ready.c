@@ -46,7 +46,8 @@ struct readiness find_readiness(const struct tree *tree, const stretch_list *liv
     each(process, tree->processes) {
         if (!process->parent) {
             command = !command || process->end > command->end ? process : command;
-            goes_on |= !process->has_ended || process->reports_signal || (process->signal > 0 && !process->has_exited);
+            goes_on |= !process->has_ended || process->reports_signal ||
+                       (process->signal > 0 && !process->has_exited);
         }
         worker = process->last_work == tree->last_work ? process : worker;
     }

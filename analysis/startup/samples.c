@@ -1,10 +1,10 @@
 #include "analysis/startup/samples.h"
 
+#include "analysis/load/host_records.h"
 #include "analysis/load/reader.h"
 #include "analysis/startup/places.h"
 #include "common/text.h"
 #include "util/json.h"
-#include "analysis/load/host_records.h"
 
 // No stack that the sampler writes is deeper.
 enum { MOST_DEPTH = 4096 };
@@ -67,7 +67,8 @@ static void load_watched(struct sample_file *file, const struct watched_record *
     struct tree_process *process = find_number(&file->processes, pid);
     if (!process || process->has_ended) {
         process = APPEND(tree->processes, NEW(struct tree_process));
-        *process = (struct tree_process){find_number(&file->processes, value_of(record->parent)) ?: file->command,
+        *process = (struct tree_process){find_number(&file->processes, value_of(record->parent))
+                                             ?: file->command,
                                          find_number(&tree->by_pid, pid),
                                          file->host,
                                          .pid = pid,
@@ -90,21 +91,22 @@ static void load_sample(struct sample_file *file, const struct sample_record *re
         return;
     const struct known_place *known = find_number(&file->places, record->stack);
     int64_t tid = value_of(record->tid), end = time + record->ns;
-    struct sample sample = {time > process->end ? time : process->end,
-                            end < file->until ? end : file->until,
-                            tid == UNKNOWN ? process->pid : tid,
-                            value_of(record->awaited),
-                            record->read_bytes > 0 ? record->read_bytes : 0,
-                            record->state,
-                            intern(&file->texts, record->subject && *record->subject ? record->subject : NULL),
-                            known ? &known->place : NULL};
+    struct sample sample = {
+        time > process->end ? time : process->end,
+        end < file->until ? end : file->until,
+        tid == UNKNOWN ? process->pid : tid,
+        value_of(record->awaited),
+        record->read_bytes > 0 ? record->read_bytes : 0,
+        record->state,
+        intern(&file->texts, record->subject && *record->subject ? record->subject : NULL),
+        known ? &known->place : NULL};
     if (sample.end <= sample.start)
         return;
     // The sampler ends a sample whenever it writes.
     struct sample *last = LAST(process->samples);
     if (last && last->end == sample.start && last->place == sample.place &&
-        last->state == sample.state && last->subject == sample.subject &&
-        last->tid == sample.tid && last->awaited == sample.awaited && !sample.read_bytes)
+        last->state == sample.state && last->subject == sample.subject && last->tid == sample.tid &&
+        last->awaited == sample.awaited && !sample.read_bytes)
         last->end = sample.end;
     else
         *APPEND(process->samples, NEW(struct sample)) = sample;
@@ -156,7 +158,8 @@ static bool load_record(const struct record *record, void *data)
     } else if (record->kind == RECORD_unsampled) {
         load_lack(file->tree, record->unsampled.why);
     } else if (record->kind == RECORD_watched_end) {
-        struct tree_process *process = find_number(&file->processes, value_of(record->watched_end.pid));
+        struct tree_process *process =
+            find_number(&file->processes, value_of(record->watched_end.pid));
         if (process) {
             process->has_ended = true;
             process->signal = value_of(record->watched_end.signal);

@@ -2,8 +2,8 @@
 
 #include "analysis/stacks.h"
 #include "analysis/startup/places.h"
-#include "common/text.h"
 #include "binary/symbol_names.h"
+#include "common/text.h"
 
 typedef LIST(struct interval) interval_list;
 
@@ -27,10 +27,10 @@ static const char *code_name(const struct frame *code)
 struct activity activity_in_sample(const struct tree_process *process, const struct sample *sample)
 {
     static const enum activity_kind waits[thread_state_count] = {
-        [THREAD_DISK] = DOING_DISK,           [THREAD_SLEEP] = DOING_SLEEP,
-        [THREAD_LOCK] = DOING_LOCK,           [THREAD_FILE_LOCK] = DOING_FILE_LOCK,
-        [THREAD_NETWORK] = DOING_NETWORK,     [THREAD_PIPE] = DOING_PIPE,
-        [THREAD_CHILD] = DOING_CHILD,         [THREAD_EVENTS] = DOING_EVENTS,
+        [THREAD_DISK] = DOING_DISK,       [THREAD_SLEEP] = DOING_SLEEP,
+        [THREAD_LOCK] = DOING_LOCK,       [THREAD_FILE_LOCK] = DOING_FILE_LOCK,
+        [THREAD_NETWORK] = DOING_NETWORK, [THREAD_PIPE] = DOING_PIPE,
+        [THREAD_CHILD] = DOING_CHILD,     [THREAD_EVENTS] = DOING_EVENTS,
         [THREAD_DEVICE] = DOING_DEVICE};
     const struct place *place = sample->place ?: &(struct place){0};
     struct activity activity = place->activity;
@@ -38,12 +38,16 @@ struct activity activity_in_sample(const struct tree_process *process, const str
     if (sample->state == THREAD_UNSEEN)
         return (struct activity){DOING_UNKNOWN};
     // A compiler that waits for a lock waits for its own threads, as a driver does for its device.
-    bool is_inner_wait = (wait == DOING_LOCK && activity.kind == DOING_COMPILE) ||
-                         (wait != DOING_DISK && (activity.kind == DOING_CUDA_CALL ||
-                                                 activity.kind == DOING_RANKS));
+    bool is_inner_wait =
+        (wait == DOING_LOCK && activity.kind == DOING_COMPILE) ||
+        (wait != DOING_DISK && (activity.kind == DOING_CUDA_CALL || activity.kind == DOING_RANKS));
     if (wait && !is_inner_wait)
-        return (struct activity){wait, sample->subject, place->compiler, activity.site,
-                                 .bytes = sample->read_bytes, .instance = sample};
+        return (struct activity){wait,
+                                 sample->subject,
+                                 place->compiler,
+                                 activity.site,
+                                 .bytes = sample->read_bytes,
+                                 .instance = sample};
     if (activity.kind > DOING_CODE)
         return activity;
     if (place->code)
@@ -133,14 +137,28 @@ static void find_busy_ends(const stretch_list *stretches)
     }
 }
 
+// The sampler leaves out frames that changed while it read them.
+static bool may_be_cut_short(const struct sample *sample, const struct place *earlier)
+{
+    const struct frame *frame = &sample->place->frame;
+    if (sample->state != THREAD_RUNNING || sample->place->compilers)
+        return false;
+    for (; earlier; earlier = earlier->caller)
+        if (earlier == sample->place || (!frame->python && earlier == sample->place->caller))
+            return true;
+    return false;
+}
+
 stretch_list find_stretches(const struct tree_process *process)
 {
     const struct tree_process *compiler = compiler_around(process);
     const struct sample *compilations[64] = {0}; // where each compiler's latest began
     uint64_t compilers = 0;
+    const struct place *whole = NULL;
     struct overlay overlay = {0};
     stretch_list stretches = {0};
-    for (struct interval *interval = process->intervals; interval && !compiler; interval = interval->next)
+    for (struct interval *interval = process->intervals; interval && !compiler;
+         interval = interval->next)
         APPEND(overlay.all, interval);
     SORT(overlay.all, outermost_first);
     each(sample, process->samples) {
@@ -148,17 +166,20 @@ stretch_list find_stretches(const struct tree_process *process)
         const struct place *place = sample->place;
         for (uint64_t begun = place ? place->compilers & ~compilers : 0; begun; begun &= begun - 1)
             compilations[__builtin_ctzll(begun)] = sample;
-        compilers = place ? place->compilers : compilers;
+        if (place && !may_be_cut_short(sample, whole)) {
+            compilers = place->compilers;
+            whole = place;
+        }
         if (compiler)
             sampled = (struct activity){DOING_COMPILE, file_name(FIRST(compiler->command)),
                                         .instance = compiler};
-        else if (place && sampled.kind == DOING_COMPILE)
+        else if (place && sampled.kind == DOING_COMPILE && place->compiler)
             sampled.instance = compilations[__builtin_ctzll(place->compiler_bit)];
         for (int64_t time = sample->start, end; time < sample->end; time = end) {
             end = sample->end;
             const struct interval *interval = interval_at(&overlay, sample->tid, time, &end);
-            *APPEND(stretches, NEW(struct stretch)) =
-                (struct stretch){time, end, process, sample, combine(sampled, interval)};
+            *APPEND(stretches, NEW(struct stretch)) = (struct stretch){
+                time, end, process, sample, combine(sampled, interval), interval != NULL};
         }
     }
     place_unsampled_code(&stretches);

@@ -8,6 +8,7 @@ struct stretch {
     const struct tree_process *process;
     const struct sample *sample;
     struct activity activity;
+    bool is_timed;      // by the shim
     int64_t busy_until; // when the process next waits for another; 0 if it does so now
 };
 

@@ -24,8 +24,8 @@ enum activity_kind {
 // What a process is doing.
 struct activity {
     enum activity_kind kind;
-    const char *name;  // the package, library, file, peer, compiler or function
-    const char *owner; // the framework that wanted it, or NULL
+    const char *name;              // the package, library, file, peer, compiler or function
+    const char *owner;             // the framework that wanted it, or NULL
     const struct frame *site;      // the user's own line that led there, or NULL
     const struct frame *next_site; // of unsampled code: the next line that is known
     int64_t bytes;
@@ -39,7 +39,7 @@ struct place {
     const char *module; // an import has this in place of a frame
 
     // What the frames up to this one say:
-    struct activity activity; // DOING_UNKNOWN where none of them is known
+    struct activity activity;            // DOING_UNKNOWN where none of them is known
     const char *package, *outer_package; // of the innermost and the outermost import
     const char *compiler;
     const struct frame *code; // the innermost frame that is worth naming
@@ -73,7 +73,7 @@ struct tree_process {
     // From its traces:
     int64_t rank, last_work;
     bool was_cut_off, has_exited, ended_in_cuda;
- bool reports_signal; // by its status, as a shell and `timeout` do for a child
+    bool reports_signal; // by its status, as a shell and `timeout` do for a child
     struct interval *intervals;
 };
 

@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 
-extern const char page_text[];
-__asm__(".pushsection .rodata\n"
-        "page_text: .incbin \"" PAGE_FILE "\"\n"
-        ".byte 0\n"
-        ".popsection");
+static const unsigned char page_text[] = {
+#include <report/page_bytes.h>
+    0};
 
 void write_page(const char *title, json_t *document, json_t *choices, FILE *out)
 {
@@ -14,7 +12,7 @@ void write_page(const char *title, json_t *document, json_t *choices, FILE *out)
                                {"choices", choices ?: json_array()},
                                {"footer", json_text("ctxtrace " CTXTRACE_VERSION)});
     char *text = json_dumps(data, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    fprintf(out, "%s<script type=\"application/json\" id=\"data\">", page_text);
+    fprintf(out, "%s<script type=\"application/json\" id=\"data\">", (const char *)page_text);
     // With no "<" in it, no name from a trace can end this element.
     for (const char *c = text; c && *c; c++) {
         if (*c == '<')

@@ -1,9 +1,9 @@
 #include "report/layout/perfetto.h"
 
 #include "analysis/load/reader.h"
+#include "report/startup_timeline.h"
 #include "report/timeline.h"
 #include "report/words/process.h"
-#include "report/startup_timeline.h"
 
 struct output {
     FILE *out;
@@ -164,7 +164,7 @@ size_t write_perfetto(struct walk *walk, FILE *out)
     size_t count = walk_run(walk, write_process, &output);
     walk->loading.visitor = (struct folded_visitor){0};
     if (walk->tree)
- write_account(&output, make_account(walk->tree));
+        write_account(&output, make_account(walk->tree));
     fputs("\n]}\n", out);
     json_decref(output.later_lanes);
     return count;

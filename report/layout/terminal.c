@@ -57,15 +57,13 @@ static void begin_line(void)
     in_paragraph = true;
 }
 
-// With a hanging indent.
-static void print_line(enum style style, const char *unsafe_text)
+static void print_hanging(enum style style, const char *unsafe_text, int hanging)
 {
     static const char *const codes[] = {"",         "\033[1m",  "\033[2m",
                                         "\033[33m", "\033[31m", "\033[32m"};
     const char *text = printable(unsafe_text);
     begin_line();
     bool colour = coloured && style != PLAIN;
-    int hanging = (int)strspn(text, " ") % (LINE_WIDTH / 2) + 2;
     for (int indent = 0; *text; indent = hanging) {
         size_t length = break_point(text, LINE_WIDTH - indent), shown = length;
         while (shown && text[shown - 1] == ' ')
@@ -74,6 +72,11 @@ static void print_line(enum style style, const char *unsafe_text)
                 colour ? "\033[0m" : "");
         text += length + strspn(text + length, " ");
     }
+}
+
+static void print_line(enum style style, const char *text)
+{
+    print_hanging(style, text, (int)strspn(text, " ") % (LINE_WIDTH / 2) + 2);
 }
 
 void print_command(const char *label, const char *command)
@@ -118,11 +121,18 @@ static void print_row(const json_t *columns, const json_t *row)
 {
     const json_t *cells = json_object_get(row, "cells"), *notes = json_object_get(row, "notes");
     const char *text = " ";
-    each_element(column, columns)
-        text = join(text, "",
-                    cell_text(column, row ? json_string_value(json_array_get(cells, column_index))
-                                          : text_of(column, "title")));
-    print_line(PLAIN, text);
+    int last_column = 0;
+    each_element(column, columns) {
+        const char *cell =
+            cell_text(column, row ? json_string_value(json_array_get(cells, column_index))
+                                  : text_of(column, "title"));
+        last_column = width_of(text) + (int)strspn(cell, " ");
+        text = join(text, "", cell);
+    }
+    if (last_column < LINE_WIDTH / 3)
+        print_hanging(PLAIN, text, last_column + 2);
+    else
+        print_line(PLAIN, text);
     each_element(note, notes)
         print_line(DIM, format("      %s", json_string_value(note)));
 }

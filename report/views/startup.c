@@ -27,7 +27,7 @@ static const char *by_row(const struct cost *cost)
         return format("code at %s", by_line(cost));
     if (is_wait(activity->kind))
         return format("%s at %s", by_activity(cost), by_line(cost));
-    bool has_own_row = activity->kind == DOING_COMPILE || activity->kind <= DOING_UNSAMPLED_CODE;
+    bool has_own_row = activity->kind <= DOING_UNSAMPLED_CODE;
     return has_own_row ? by_activity(cost) : activity_verb(activity->kind);
 }
 
@@ -41,17 +41,21 @@ static const char *by_name(const struct cost *cost)
 static const char *row_text(const struct cost_group *row)
 {
     cost_groups names = group_costs(&row->costs, by_name);
-    struct activity activity = {is_part_of_import(&row->sum) ? DOING_IMPORT : row->sum.activity.kind};
+    struct activity activity = {is_part_of_import(&row->sum) ? DOING_IMPORT
+                                                             : row->sum.activity.kind};
     size_t shown = 0;
-    for (; shown < names.count && shown < MOST_NAMES; shown++) {
+    for (; shown < names.count && shown < MOST_NAMES + (activity.kind == DOING_COMPILE); shown++) {
         const struct cost_group *name = names.items[shown];
         if (shown && name->sum.ns < row->sum.ns / 20)
             break;
         bool is_all = name->sum.ns > row->sum.ns - row->sum.ns / 20;
-        const char *text = join(*name->key ? name->key : is_all ? NULL : "other", " ",
-                                is_all ? NULL : duration_text(name->sum.ns));
+        const char *text = join(*name->key ? name->key
+                                : is_all   ? NULL
+                                           : "other",
+                                " ", is_all ? NULL : duration_text(name->sum.ns));
         const char *detail = cost_detail(&name->sum);
-        activity.name = join(activity.name, ", ", join(text, " ", detail ? format("(%s)", detail) : NULL));
+        activity.name =
+            join(activity.name, ", ", join(text, " ", detail ? format("(%s)", detail) : NULL));
     }
     if (shown < names.count)
         activity.name = join(activity.name, ", ", format("%zu more", names.count - shown));
@@ -85,7 +89,8 @@ static void add_largest_costs(json_t *document, const struct account *account)
     cost_groups rows = group_costs(&account->costs, by_row);
     json_t *table = share_table(document);
     int64_t unknown = time_doing(&account->costs, DOING_UNKNOWN);
-    for (size_t i = 0; i < rows.count && i < MOST_ROWS && (!i || rows.items[i]->sum.ns > total / 40); i++) {
+    for (size_t i = 0;
+         i < rows.count && i < MOST_ROWS && (!i || rows.items[i]->sum.ns > total / 40); i++) {
         add_row_of(table, rows.items[i], total);
         rest -= rows.items[i]->sum.ns;
         unknown = rows.items[i]->sum.activity.kind == DOING_UNKNOWN ? 0 : unknown;
@@ -96,7 +101,8 @@ static void add_largest_costs(json_t *document, const struct account *account)
                           : "the rest: --time");
 }
 
-static void add_after_ready(json_t *document, const struct account *account, size_t most, int64_t least_ns)
+static void add_after_ready(json_t *document, const struct account *account, size_t most,
+                            int64_t least_ns)
 {
     cost_groups rows = group_costs(&account->after_ready, by_row);
     if (!rows.count || FIRST(rows)->sum.ns < least_ns)
@@ -132,8 +138,9 @@ static void add_caveats(json_t *document, const struct account *account)
 
 bool is_worth_explaining(const struct account *account)
 {
-    return account && (account->ready.time >= WORTH_EXPLAINING_NS || account->tree->ready.is_given ||
-           (account->last_places.count && FIRST(account->last_places)->ns >= WORTH_EXPLAINING_NS));
+    return account &&
+           (account->ready.time >= WORTH_EXPLAINING_NS || account->tree->ready.is_given ||
+            (account->last_places.count && FIRST(account->last_places)->ns >= WORTH_EXPLAINING_NS));
 }
 
 void add_startup(json_t *document, const struct account *account)
@@ -141,7 +148,8 @@ void add_startup(json_t *document, const struct account *account)
     if (!is_worth_explaining(account))
         return;
     paragraph(document);
-    heading(document, "%s: %s", command_label(FIRST(account->tree->processes)), ready_headline(account));
+    heading(document, "%s: %s", command_label(FIRST(account->tree->processes)),
+            ready_headline(account));
     add_largest_costs(document, account);
     if (straggler_text(account))
         line(document, "%s", straggler_text(account));
@@ -173,7 +181,8 @@ static void add_level(json_t *table, const cost_list *costs, int64_t total, int 
         }
         const char *label = *group->key ? group->key : "at no line of the program's";
         add_share(table, duration_text(group->sum.ns), group->sum.ns, total,
-                  format("%*s%s", 2 * depth, "", depth == 2 ? join(label, ", ", cost_detail(&group->sum)) : label));
+                  format("%*s%s", 2 * depth, "",
+                         depth == 2 ? join(label, ", ", cost_detail(&group->sum)) : label));
         if (depth < 2)
             add_level(table, &group->costs, total, depth + 1);
     }
@@ -207,7 +216,9 @@ void add_time_tree(json_t *document, const struct account *account)
     if (straggler_text(account))
         line(document, "%s", straggler_text(account));
     add_caveats(document, account);
-    styled(document, DIM, "CUDA calls and libraries are timed, and the rest is sampled. Which process a wait was for is inferred.");
+    styled(document, DIM,
+           "CUDA calls and libraries are timed, and the rest is sampled. Which process a wait was "
+           "for is inferred.");
     add_imports(document, account);
     add_after_ready(document, account, SIZE_MAX, 0);
     add_last_places(document, account, SIZE_MAX);

@@ -1,8 +1,8 @@
 #include "report/views/timeline.h"
 
+#include "report/startup_timeline.h"
 #include "report/timeline.h"
 #include "report/words/stacks.h"
-#include "report/startup_timeline.h"
 
 enum { MOST_SPANS = 5000 };
 
@@ -88,6 +88,8 @@ static void add_picture(json_t *document, const char *title, span_list spans, bo
 void add_startup_pictures(json_t *document, const struct account *account)
 {
     enum { FINEST_SHARE = 500, MOST_LANES = 16 };
-    add_picture(document, "Time to ready, by stack", make_flame_graph(account, account->ready.time / FINEST_SHARE), true);
-    add_picture(document, "All processes", make_tree_timeline(account, account->tree->end / FINEST_SHARE, MOST_LANES), false);
+    add_picture(document, "Time to ready, by stack",
+                make_flame_graph(account, account->ready.time / FINEST_SHARE), true);
+    add_picture(document, "All processes",
+                make_tree_timeline(account, account->tree->end / FINEST_SHARE, MOST_LANES), false);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/model.h"
-#include "report/document.h"
 #include "analysis/startup/account.h"
+#include "report/document.h"
 
 void add_timeline(json_t *document, const struct process *process);
 

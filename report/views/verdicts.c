@@ -5,6 +5,7 @@
 #include "common/results.h"
 #include "report/findings_json.h"
 #include "report/job_report.h"
+#include "report/startup_json.h"
 #include "report/views/parts.h"
 #include "report/words/findings.h"
 #include "report/words/jobs.h"
@@ -14,7 +15,6 @@
 #include "report/words/process.h"
 #include "report/words/stacks.h"
 #include "report/words/units.h"
-#include "report/startup_json.h"
 
 enum { MOST_SHOWN = 3, MOST_FRAMES = 40 };
 
@@ -139,7 +139,8 @@ static void check_startup(struct checking *checking, size_t index, const struct 
     const struct account *account = make_account(walk->tree);
     json_t *findings = startup_findings_json(account);
     each_element(finding, findings)
-        if (same_text(text_of(finding, "id"), finding_type(checking->rules->items[index]->denied).id))
+        if (same_text(text_of(finding, "id"),
+                      finding_type(checking->rules->items[index]->denied).id))
             tell(checking, index, BROKEN, text_of(finding, "message"));
     json_decref(findings);
     if (!account) {

@@ -293,7 +293,7 @@ WORDS(header_zero_fill)
 WORDS(header_data)
 {
     text_list names = {0};
-    int64_t copies = FIRST(facts->variables)->copies;
+    int64_t copies = facts->variables.items[0]->copies;
     each(duplicate, facts->variables)
         APPEND(names, format("`%s`", duplicate->symbol->name));
     const char *what =

@@ -4,9 +4,9 @@
 
 #include "analysis/startup/samples.h"
 #include "common/text.h"
+#include "report/words/memory.h"
 #include "report/words/stacks.h"
 #include "report/words/units.h"
-#include "report/words/memory.h"
 
 const char *kind_of_activity(enum activity_kind kind)
 {
@@ -103,8 +103,9 @@ const char *command_label(const struct tree_process *process)
 
 const char *tree_process_label(const struct tree_process *process)
 {
-    return process->rank == UNKNOWN ? format("%s (pid %ld)", command_label(process), process->pid)
-                                    : format("rank %ld (%s)", process->rank, command_label(process));
+    return process->rank == UNKNOWN
+               ? format("%s (pid %ld)", command_label(process), process->pid)
+               : format("rank %ld (%s)", process->rank, command_label(process));
 }
 
 static const char *condition_text(const struct tree *tree)
@@ -116,7 +117,8 @@ static const char *condition_text(const struct tree *tree)
 const char *ready_text(const struct account *account)
 {
     static const char *const texts[] = {[READY_AT_LAST_WORK] = "the last GPU work",
-                                        [READY_WHEN_SETTLED] = "when start-up work settled, inferred",
+                                        [READY_WHEN_SETTLED] =
+                                            "when start-up work settled, inferred",
                                         [READY_AT_EXIT] = "exit",
                                         [NEVER_READY] = "not reached"};
     return texts[account->ready.how] ?: condition_text(account->tree);
@@ -127,9 +129,12 @@ const char *ready_headline(const struct account *account)
     const char *time = duration_text(account->ready.time);
     if (account->ready.how != NEVER_READY)
         return format("Ready in %s (%s)", time, ready_text(account));
-    const char *text = format(account->ready.process->has_ended ? "Ended after %s, before it was ready"
-                                                                : "Not ready after %s", time);
-    return account->tree->ready.is_given ? format("%s (%s)", text, condition_text(account->tree)) : text;
+    const char *text =
+        format(account->ready.process->has_ended ? "Ended after %s, before it was ready"
+                                                 : "Not ready after %s",
+               time);
+    return account->tree->ready.is_given ? format("%s (%s)", text, condition_text(account->tree))
+                                         : text;
 }
 
 const char *straggler_text(const struct account *account)
@@ -138,8 +143,8 @@ const char *straggler_text(const struct account *account)
     if (!cost)
         return NULL;
     return format("The other ranks waited %s for rank %ld on %s, which spent %s of that %s.",
-                  duration_text(account->straggler.ns), account->straggler.rank, cost->process->host,
-                  duration_text(cost->ns),
+                  duration_text(account->straggler.ns), account->straggler.rank,
+                  cost->process->host, duration_text(cost->ns),
                   join(activity_text(&cost->activity), " at ", own_line_text(cost->activity.site)));
 }
 
@@ -152,7 +157,9 @@ const char *last_place_text(const struct last_place *last)
 
 const char *place_label(const struct place *place)
 {
-    return place->module ? format("import %s", place->module) : frame_text(&place->frame);
+    if (place->module)
+        return format("import %s", place->module);
+    return place->frame.function ? frame_text(&place->frame) : library_name(place->frame.library);
 }
 
 text_list account_caveats(const struct account *account)
@@ -160,12 +167,14 @@ text_list account_caveats(const struct account *account)
     const struct tree *tree = account->tree;
     text_list caveats = {0};
     // In Python, the line says nearly as much.
-    bool misses_native_stacks = time_doing(&account->costs, DOING_UNSAMPLED_CODE) > account->ready.time / 20;
+    bool misses_native_stacks =
+        time_doing(&account->costs, DOING_UNSAMPLED_CODE) > account->ready.time / 20;
     each(lack, tree->lacks)
         if (lack->id != REASON_NO_PERF_EVENTS || misses_native_stacks)
             APPEND(caveats, format("For a process here, %s.", reason_text(*lack)));
     if (tree->files_left_out)
-        APPEND(caveats, format("Time is followed through the first %d ranks; %zu more are left out.",
-                               MOST_SAMPLE_FILES, tree->files_left_out));
+        APPEND(caveats,
+               format("Time is followed through the first %d ranks; %zu more are left out.",
+                      MOST_SAMPLE_FILES, tree->files_left_out));
     return caveats;
 }

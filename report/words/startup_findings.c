@@ -17,21 +17,22 @@ static const char *with_line(const char *text, const struct frame *site)
 
 WORDS(no_bytecode)
 {
-    return say(
-        format("Python compiled the files of %s for %s, because they had no .pyc%s.",
-               join_some(&facts->packages, 3), duration_text(facts->ns),
-               facts->writes_none ? ", and PYTHONDONTWRITEBYTECODE is set" : ""),
-        saving(facts->writes_none
-                   ? "Run python -m compileall on the packages when they are installed."
-                   : "If the next start does so too, run python -m compileall on the packages when they are installed.",
-               "about", facts->ns));
+    return say(format("Python compiled the files of %s for %s, because they had no .pyc%s.",
+                      join_some(&facts->packages, 3), duration_text(facts->ns),
+                      facts->writes_none ? ", and PYTHONDONTWRITEBYTECODE is set" : ""),
+               saving(facts->writes_none
+                          ? "Run python -m compileall on the packages when they are installed."
+                          : "If the next start does so too, run python -m compileall on the "
+                            "packages when they are installed.",
+                      "about", facts->ns));
 }
 
 WORDS(cold_compile_cache)
 {
     return say(format("%s compiled for %s what its cache did not have.", facts->compiler,
                       duration_text(facts->ns)),
-               saving(format("Point %s at a folder that is kept from one start to the next.", facts->variable),
+               saving(format("Point %s at a folder that is kept from one start to the next.",
+                             facts->variable),
                       "up to", facts->ns));
 }
 
@@ -49,26 +50,31 @@ WORDS(slow_import)
 {
     const struct package_cost *package = facts->package;
     return say(format("Importing %s takes %s, and no sample found its code at work after that.",
-                      with_line(package->name, package->site), duration_text(package->outermost_ns)),
+                      with_line(package->name, package->site),
+                      duration_text(package->outermost_ns)),
                saving("Import it in the function that needs it.", "up to", package->outermost_ns));
 }
 
 WORDS(repeated_imports)
 {
-    return say(format("Child processes spent %s importing %s, which their parent had imported before.",
-                      duration_text(facts->ns), join_some(&facts->packages, 3)),
-               saving("Start the workers before the parent's own imports, or fork them before CUDA starts.",
-                      "up to", facts->ns));
+    return say(
+        format("Child processes spent %s importing %s, which their parent had imported before.",
+               duration_text(facts->ns), join_some(&facts->packages, 3)),
+        saving(
+            "Start the workers before the parent's own imports, or fork them before CUDA starts.",
+            "up to", facts->ns));
 }
 
 WORDS(slow_storage)
 {
     const struct cost *largest = facts->largest;
-    const char *file = largest->activity.name
-                           ? format(" The longest wait, %s, was for %s.", duration_text(largest->ns),
-                                    join(largest->activity.name, ": ", cost_detail(largest)))
-                           : "";
-    return say(format("Start-up waited %s for storage.%s", duration_text(facts->ns), file),
-               saving("Keep these files on a local disk, or read them into the page cache beforehand.",
-                      "up to", facts->ns));
+    const char *file =
+        largest->activity.name
+            ? format(" The longest wait, %s, was for %s.", duration_text(largest->ns),
+                     join(largest->activity.name, ": ", cost_detail(largest)))
+            : "";
+    return say(
+        format("Start-up waited %s for storage.%s", duration_text(facts->ns), file),
+        saving("Keep these files on a local disk, or read them into the page cache beforehand.",
+               "up to", facts->ns));
 }

@@ -26,7 +26,8 @@ static inline bool take_work_news(unsigned reader)
 
 // Launches read no clock, so the end of the work is taken from the wait that follows it, or else
 // from the watcher's next look.
-void time_work_after_wait(void);
+uint64_t time_before_wait(void); // 0 unless the next one needs it
+void time_work_after_wait(uint64_t began);
 void time_unawaited_work(void);
 
 // Writes that time, if it has changed.

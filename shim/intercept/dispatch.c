@@ -98,6 +98,8 @@ static void call_driver(struct thread *thread, struct call *call)
              (call->entry->traits & QUEUES || kind == CALL_END_CAPTURE))
         call->captured = stream_is_capturing(call->stream);
 
+    bool waits = call_classes[kind] == CLASS_WAIT || (kind == CALL_COPY && call->entry->stream < 0);
+    uint64_t wait_began = waits ? time_before_wait() : 0;
     set_calling(thread, call->entry);
     self.depth++;
     if (may_load_code(thread, call))
@@ -114,8 +116,8 @@ static void call_driver(struct thread *thread, struct call *call)
         note_failed_allocation();
     else if (call->entry->traits & MEMORY && !call->result)
         note_memory_call(call);
-    if (call_classes[kind] == CLASS_WAIT || (kind == CALL_COPY && call->entry->stream < 0))
-        time_work_after_wait();
+    if (waits)
+        time_work_after_wait(wait_began);
     if (kind == CALL_UNLOAD)
         kernel_generation++;
     else if (kind == CALL_GET_KERNEL && !call->result)

@@ -144,6 +144,8 @@ static struct allocation **link_to(uint64_t key)
 static struct freed release(struct allocation **link)
 {
     struct allocation *allocation = *link;
+    if (!allocation)
+        return (struct freed){0};
     const struct holder_record *is = &allocation->holder->is;
     change(allocation->holder, -allocation->bytes);
     *link = allocation->next;

@@ -6,6 +6,7 @@
 #include "analysis/baseline.h"
 #include "analysis/diff.h"
 #include "analysis/prediction.h"
+#include "analysis/startup/samples.h"
 #include "binary/depfile.h"
 #include "binary/image.h"
 #include "common/cubin.h"
@@ -14,12 +15,14 @@
 #include "report/job_json.h"
 #include "report/job_report.h"
 #include "report/process_json.h"
+#include "report/startup_json.h"
 #include "report/views/diff.h"
 #include "report/views/inspection.h"
 #include "report/views/job.h"
 #include "report/views/ledgers.h"
 #include "report/views/lists.h"
 #include "report/views/memory.h"
+#include "report/views/startup.h"
 #include "report/views/summary.h"
 #include "report/views/timeline.h"
 #include "report/words/changes.h"
@@ -87,6 +90,25 @@ static void fuzz_trace(const uint8_t *bytes, size_t size)
     close(fd);
 }
 
+static void fuzz_samples(const uint8_t *bytes, size_t size)
+{
+    int fd = as_file(bytes, size);
+    text_list paths = {0};
+    APPEND(paths, format("/proc/self/fd/%d", fd));
+    struct resolver *resolver = resolver_open(NULL, &(struct resolver_options){.sysroot = "/none"});
+    const struct account *account =
+        make_account(load_tree(&paths, resolver, size % 4 ? UNKNOWN : 50000000));
+    json_t *document = new_document();
+    add_startup(document, account);
+    add_time_tree(document, account);
+    if (account)
+        add_startup_pictures(document, account);
+    json_decref(document);
+    json_decref(startup_json(account));
+    resolver_close(resolver);
+    close(fd);
+}
+
 static void fuzz_cubin(const uint8_t *bytes, size_t size)
 {
     struct buffer record = {0};
@@ -117,6 +139,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     void *mark = pool_mark();
     if (same_text(reader, "trace"))
         fuzz_trace(bytes, size);
+    else if (same_text(reader, "samples"))
+        fuzz_samples(bytes, size);
     else if (same_text(reader, "depfile"))
         parse_depfile(copy_span((const char *)bytes, size));
     else if (same_text(reader, "baseline"))

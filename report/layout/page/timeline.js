@@ -9,7 +9,7 @@ const CATEGORIES = {
   compile: ["compilers", "#c97a12"], graph: ["CUDA graphs", "#3c9a4a"], cuda: ["CUDA", "#8660c4"],
   wait: ["waits", "#a9adb4"], code: ["code", "#5f7f9e"], unknown: ["unknown", "#55585e"],
 };
-const GUTTER = 128, AXIS = 22, ROW = 22;
+const AXIS = 22, ROW = 22;
 
 function layOut(spans) {
   const lanes = new Map();
@@ -61,16 +61,17 @@ function spanDetails(span, stacks, flame) {
 // A flame graph is drawn the same way, but its spans stand in order of size.
 function timeline({ spans, stacks, flame }) {
   const { tops, height } = layOut(spans);
+  const gutter = flame ? 0 : Math.min(Math.max(128, ...[...tops.keys()].map((lane) => 7 * lane.length)), 240);
   const whole = [0, spans.reduce((end, span) => Math.max(end, span.start + span.ns), 1) * 1.04];
   const canvas = element("canvas", "timeline");
   let [from, to] = whole;
   let chosen = spans.find((span) => span.category === "failure") ?? spans.find((span) => span.category === "init");
   let drag = null;
   const picked = element("div", "picked", chosen && spanDetails(chosen, stacks, flame));
-  const xOf = (time) => GUTTER + ((time - from) / (to - from)) * (canvas.clientWidth - GUTTER);
-  const timeAt = (x) => from + ((x - GUTTER) / (canvas.clientWidth - GUTTER)) * (to - from);
+  const xOf = (time) => gutter + ((time - from) / (to - from)) * (canvas.clientWidth - gutter);
+  const timeAt = (x) => from + ((x - gutter) / (canvas.clientWidth - gutter)) * (to - from);
   const box = (span) => {
-    const left = Math.max(xOf(span.start), GUTTER);
+    const left = Math.max(xOf(span.start), gutter);
     return { left, width: Math.max(xOf(span.start + span.ns) - left, 2), top: tops.get(span.lane) + span.depth * ROW };
   };
   const visible = () => spans.filter((span) => span.start <= to && span.start + span.ns >= from);
@@ -87,7 +88,7 @@ function timeline({ spans, stacks, flame }) {
       context.fillStyle = colours.rule;
       context.fillRect(0, top - 3, width, 1);
       context.fillStyle = colours.soft;
-      context.fillText(lane, 0, top + ROW / 2, GUTTER - 8);
+      context.fillText(lane, 0, top + ROW / 2, gutter - 8);
     }
     for (const span of visible()) {
       const { left, width: spanWidth, top } = box(span);
@@ -131,7 +132,7 @@ function timeline({ spans, stacks, flame }) {
     if (Math.abs(event.offsetX - start) < 5) {
       choose(spanAt(event));
     } else if (start !== undefined) {
-      [from, to] = [start, event.offsetX].map((x) => timeAt(Math.max(x, GUTTER))).sort((a, b) => a - b);
+      [from, to] = [start, event.offsetX].map((x) => timeAt(Math.max(x, gutter))).sort((a, b) => a - b);
       to = Math.max(to, from + 100);
     }
     repaint();
