@@ -5,6 +5,7 @@ import pty
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import APP, CTXTRACE, FAKE, Run, run
@@ -39,7 +40,8 @@ def test_a_server_is_stopped_once_it_is_ready(tmp_path, when):
 @pytest.mark.parametrize("when", ["soon", "log:(", "log:", "port:http", "port:70000", "file:."])
 def test_a_bad_condition_is_refused_before_the_program_starts(tmp_path, when):
     traced = record(tmp_path, "touch", "ran", options=["--ready", when])
-    assert traced.status == 125 and "--ready" in traced.stderr
+    assert traced.status == 125
+    assert "--ready" in traced.stderr
     assert not (tmp_path / "ran").exists()
 
 
@@ -54,14 +56,15 @@ def test_a_program_that_ends_first_is_explained_up_to_then(tmp_path):
 def test_check_does_not_pass_a_program_that_was_never_ready(tmp_path):
     command = ["check", "--no-context", "--ready", "file:up", "--", "sleep", "0.1"]
     result = run(CTXTRACE, *command, cwd=tmp_path)
-    assert result.returncode == 2 and "before it was ready" in result.stderr
+    assert result.returncode == 2
+    assert "before it was ready" in result.stderr
 
 
 def test_stopping_ends_a_tree_that_ignores_sigterm(tmp_path):
     source = "trap '' TERM; sleep 100 & echo $! > child; echo up; wait"
     assert record(tmp_path, "sh", "-c", source, options=["--ready=log:up", "--stop"]).status == 0
-    stat = f"/proc/{int((tmp_path / 'child').read_text())}/stat"
-    assert not os.path.exists(stat) or " Z " in open(stat).read()
+    stat = Path(f"/proc/{int((tmp_path / 'child').read_text())}/stat")
+    assert not stat.exists() or " Z " in stat.read_text()
 
 
 def test_memory_is_taken_at_ready(tmp_path):

@@ -261,7 +261,8 @@ fetch(socket.create_server(("127.0.0.1", 0)))
     startup = traced.json()["startup"]
     last = startup["last_seen"][0]
     assert not startup["reached"]
-    assert last["text"].startswith("waiting for the network") and last["ms"] > 1000
+    assert last["text"].startswith("waiting for the network")
+    assert last["ms"] > 1000
     assert [frame["text"] for frame in last["stack"]] == [
         "fetch (main.py:3)",
         "<module> (main.py:5)",
@@ -291,7 +292,8 @@ def test_samples_hold_no_data(tmp_path):
         tmp_path, "import sys, time\nkey = sys.argv[2]\ntime.sleep(0.2)\n", "--key", "s3cret"
     )
     (samples,) = traced.folder.rglob("*.samples")
-    assert "main.py" in samples.read_text() and "s3cret" not in samples.read_text()
+    assert "main.py" in samples.read_text()
+    assert "s3cret" not in samples.read_text()
 
 
 def test_the_page_and_perfetto_have_the_account(tmp_path):

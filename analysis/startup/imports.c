@@ -91,7 +91,7 @@ package_list find_package_costs(const struct tree *tree, const critical_path *pa
     each(step, *path) {
         const struct place *place = step->stretch ? step->stretch->sample->place : NULL;
         // An import can wait for a child, such as a compiler.
-        if (step->waiter && !(place && place->package))
+        if (step->stretch && step->waiter && !(place && place->package))
             place = step->waiter->sample->place;
         if (place && place->package)
             add_step(&packages, step, place);
