@@ -141,7 +141,7 @@ bool python_is_generator(const struct python *python, const struct python_frame 
     enum { OWNED_BY_GENERATOR = 1 };
     const struct python_layout *layout = &python->layout;
     if (python->minor <= 10) // f_gen is just before f_lasti
-        return word_at(python, frame->address, layout->instruction - sizeof(uintptr_t));
+        return word_at(python, frame->address, layout->instruction - (int)sizeof(uintptr_t));
     // In 3.11, owner is just after is_entry.
     return (number_at(python, frame->address,
                       layout->owner == ABSENT ? layout->is_entry + 1 : layout->owner) &

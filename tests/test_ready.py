@@ -95,3 +95,21 @@ def test_a_watched_terminal_stays_a_terminal(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stdout=its, stderr=its):
         assert os.fdopen(ours, "rb").readline() == b"tty True True\r\n"
     os.close(its)
+
+
+def test_a_compilation_after_ready_is_listed_apart(tmp_path):
+    (tmp_path / "a.cpp").write_text("#include <regex>\n")
+    source = "echo up; sleep 0.2; g++ -c a.cpp"
+    traced = record(tmp_path, "sh", "-c", source, options=["--ready", "log:up"])
+    startup = traced.json()["startup"]
+    assert time_of(startup["after_ready"], kind="compile", name="g") > 50
+    assert time_of(startup["parts"], kind="compile") == 0
+    assert "After ready" in traced.text()
+
+
+def test_a_server_that_is_killed_at_work_was_ready_when_it_settled(tmp_path):
+    steps = "sleep:300 init context kernel repeat:1000 launch sync sleep:20".split()
+    command = ["timeout", "--foreground", "-sKILL", "3", APP, *steps]
+    startup = record(tmp_path, *command, LD_LIBRARY_PATH=FAKE).json()["startup"]
+    assert startup["ready"].endswith("settled, inferred")
+    assert 300 < startup["ms"] < 2000

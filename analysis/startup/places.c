@@ -7,13 +7,12 @@
 #include "common/text.h"
 
 static const struct sign {
-    bool is_python;
-    const char *file, *function;
+    const char *file, *function, *name;
     enum activity_kind kind;
-    const char *name;
+    bool is_python;
 } signs[] = {
-#define PYTHON(file, function, activity, name) {true, file, function, DOING_##activity, name},
-#define NATIVE(file, activity, name) {false, file, "", DOING_##activity, name},
+#define PYTHON(file, function, activity, name) {file, function, name, DOING_##activity, true},
+#define NATIVE(file, activity, name) {file, "", name, DOING_##activity, false},
 #include "analysis/frameworks.def"
 };
 _Static_assert(COUNT_OF(signs) <= 64, "a place has a bit for each");
@@ -98,7 +97,8 @@ static void name_native_frame(struct place *place, struct resolver *resolver)
         else if (!place->code)
             place->code = frame;
     }
-    place->frame = *LAST(stack.frames);
+    if (stack.frames.count)
+        place->frame = *stack.frames.items[stack.frames.count - 1];
 }
 
 void interpret_place(struct place *place, struct resolver *resolver)

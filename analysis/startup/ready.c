@@ -41,11 +41,11 @@ static const struct stretch *last_startup_work(const struct tree *tree, const st
 
 struct readiness find_readiness(const struct tree *tree, const stretch_list *lives)
 {
-    const struct tree_process *command = NULL, *worker = NULL;
+    const struct tree_process *command = tree->processes.items[0], *worker = NULL;
     bool goes_on = false;
     each(process, tree->processes) {
         if (!process->parent) {
-            command = !command || process->end > command->end ? process : command;
+            command = process->end > command->end ? process : command;
             goes_on |= !process->has_ended || process->reports_signal ||
                        (process->signal > 0 && !process->has_exited);
         }

@@ -96,7 +96,8 @@ static void load_sample(struct sample_file *file, const struct sample_record *re
         end < file->until ? end : file->until,
         tid == UNKNOWN ? process->pid : tid,
         value_of(record->awaited),
-        record->read_bytes > 0 ? record->read_bytes : 0,
+        record->read_bytes > 0 && record->read_bytes < LARGEST_NUMBER >> 16 ? record->read_bytes
+                                                                            : 0,
         record->state,
         intern(&file->texts, record->subject && *record->subject ? record->subject : NULL),
         known ? &known->place : NULL};

@@ -80,9 +80,10 @@ static void add_picture(json_t *document, const char *title, span_list spans, bo
 {
     paragraph(document);
     heading(document, "%s", title);
-    add_block(document, "timeline",
-              JSON_OBJECT({"spans", JSON_ARRAY(span, spans, span_json(NULL, span))},
-                          {"stacks", json_array()}, {"flame", json_boolean(is_flame_graph)}));
+    add_block(
+        document, "timeline",
+        JSON_OBJECT({"spans", JSON_ARRAY(span, spans, span_json(&(struct stack_table){0}, span))},
+                    {"stacks", json_array()}, {"flame", json_boolean(is_flame_graph)}));
 }
 
 void add_startup_pictures(json_t *document, const struct account *account)

@@ -43,7 +43,8 @@ static const struct form *form_of(const struct entry_point *entry)
     const char *symbol = same_text(entry->symbol, "cuMemcpy") ? "cuMemcpy_" : entry->symbol;
     for (form = forms; !starts_with(symbol, form->prefix);)
         form++;
-    return known[entry - entry_points] = form;
+    known[entry - entry_points] = form;
+    return form;
 }
 
 struct memory {
