@@ -1,6 +1,7 @@
 #include "report/text_report.h"
 
 #include "analysis/ledgers.h"
+#include "analysis/load/reader.h"
 #include "report/layout/terminal.h"
 #include "report/views/job.h"
 #include "report/views/ledgers.h"
@@ -43,10 +44,11 @@ static void print_remark(const char *text)
     print_document(document);
 }
 
-// For a run of one trace, which is all that the account waits for.
+// A run of one process is printed as it is read.
 struct lone_process {
     const struct walk *walk;
     unsigned views;
+    bool has_printed_time;
 };
 
 static void print_time(const struct walk *walk, unsigned views)
@@ -62,8 +64,10 @@ static void print_time(const struct walk *walk, unsigned views)
 
 static void print_lone_process(const struct process *process, void *data)
 {
-    const struct lone_process *lone = data;
-    print_time(lone->walk, lone->views);
+    struct lone_process *lone = data;
+    if (!lone->has_printed_time)
+        print_time(lone->walk, lone->views);
+    lone->has_printed_time = true;
     if (lone->views != VIEW_TIME)
         print_process(process, lone->views);
     if (lone->views & VIEW_SUMMARY && !lone->walk->tree && process->init &&
@@ -111,11 +115,22 @@ static size_t print_several(struct walk *walk, unsigned views)
     return count;
 }
 
+// With a second trace if a wrapper, such as env, became the program.
+static bool is_one_process(const struct run *run)
+{
+    struct process_record first, second;
+    if (run->is_job || run->files.count != 2)
+        return !run->is_job && run->files.count == 1;
+    return !read_process_record(run->files.items[0], &first) &&
+           !read_process_record(run->files.items[1], &second) &&
+           value_of(first.pid) == value_of(second.pid);
+}
+
 size_t print_report(struct walk *walk, unsigned views)
 {
     if (choice_text(&walk->run))
         print_remark(choice_text(&walk->run));
-    size_t count = walk->run.files.count == 1 && !walk->run.is_job
+    size_t count = is_one_process(&walk->run)
                        ? walk_run(walk, print_lone_process, &(struct lone_process){walk, views})
                        : print_several(walk, views);
     json_t *document = new_document();

@@ -319,3 +319,11 @@ work(time.monotonic() + 1)
     frames = [each for each in records if each["kind"] == "frame"]
     assert "<genexpr>" in names.values()
     assert "<genexpr>" not in [names[each["location"]] for each in frames if "caller" not in each]
+
+
+def test_the_shims_own_time_is_not_put_down_to_the_programs_lines(tmp_path):
+    steps = "init context kernel repeat:100000 launch".split()
+    traced = record(tmp_path, APP, *steps, options=["--window=all"], LD_LIBRARY_PATH=FAKE)
+    parts = traced.json()["startup"]["parts"]
+    assert time_of(parts, kind="code|cuda") > 0
+    assert time_of(parts, site="json_writer|buffer.c") == 0

@@ -82,7 +82,7 @@ static bool is_language_runtime(const struct frame *frame)
 static void name_native_frame(struct place *place, struct resolver *resolver)
 {
     const struct library *library = place->frame.library;
-    if (is_installed_library(library)) {
+    if (is_installed_library(library) || starts_with(library_name(library), "libctxtrace")) {
         if (!is_language_runtime(&place->frame))
             place->code = &place->frame;
         return;
