@@ -138,10 +138,11 @@ uintptr_t python_innermost_frame(const struct python *python, uintptr_t thread)
 
 bool python_is_generator(const struct python *python, const struct python_frame *frame)
 {
-    enum { OWNED_BY_GENERATOR = 1 };
+    enum { OWNED_BY_GENERATOR = 1, CO_GENERATOR = 0x20, CO_COROUTINE = 0x80 };
     const struct python_layout *layout = &python->layout;
-    if (python->minor <= 10) // f_gen is just before f_lasti
-        return word_at(python, frame->address, layout->instruction - (int)sizeof(uintptr_t));
+    if (python->minor <= 10) // co_flags is just before co_firstlineno
+        return number_at(python, frame->code, layout->first_line - (int)sizeof(int)) &
+               (CO_GENERATOR | CO_COROUTINE);
     // In 3.11, owner is just after is_entry.
     return (number_at(python, frame->address,
                       layout->owner == ABSENT ? layout->is_entry + 1 : layout->owner) &
