@@ -86,12 +86,13 @@ static void journal_ready(const struct ready_watch *ready, uint64_t time, bool r
 }
 
 // Whether it has just come.
-static bool notice_ready(const struct recording *recording)
+static bool notice_ready(struct recording *recording)
 {
     uint64_t time = take_ready_time(&recording->ready);
     if (time) {
         journal_ready(&recording->ready, journal_time_of(time), true);
         sampler_note_ready();
+        recording->was_ready = true;
     }
     return time;
 }
@@ -225,6 +226,8 @@ void record_command(struct recording *recording, char **command)
     watch_command(recording, child, &signals, &last);
     finish_ready_watch(&recording->ready);
     notice_ready(recording);
+    if (!recording->was_ready && is_ready_after_all(&recording->ready))
+        journal_ready(&recording->ready, journal_now(), true);
     // A closed stderr must not change the status that we pass on.
     sigaddset(&original_mask, SIGPIPE);
     sigaddset(&original_mask, SIGXFSZ);

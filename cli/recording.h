@@ -18,6 +18,7 @@ struct recording {
     bool waits_for_all; // for descendants that outlive the command, too
     bool stops_at_ready;
     struct ready_watch ready;
+    bool was_ready;
     struct placement placement;
     struct run_folder folder;
     int wait_status;

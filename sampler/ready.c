@@ -140,6 +140,11 @@ uint64_t take_ready_time(const struct ready_watch *watch)
                : 0;
 }
 
+bool is_ready_after_all(const struct ready_watch *watch)
+{
+    return watch->by == READY_FILE && has_come(watch);
+}
+
 void finish_ready_watch(struct ready_watch *watch)
 {
     if (!watch->watcher)

@@ -33,3 +33,6 @@ uint64_t take_ready_time(const struct ready_watch *watch);
 // Returns once what the program has written is passed on. Descendants that outlive it can still
 // write.
 void finish_ready_watch(struct ready_watch *watch);
+
+// Once the command has ended: a file that it made at the last moment is still there.
+bool is_ready_after_all(const struct ready_watch *watch);

@@ -113,3 +113,8 @@ def test_a_server_that_is_killed_at_work_was_ready_when_it_settled(tmp_path):
     startup = record(tmp_path, *command, LD_LIBRARY_PATH=FAKE).json()["startup"]
     assert startup["ready"].endswith("settled, inferred")
     assert 300 < startup["ms"] < 2000
+
+
+def test_a_file_made_at_the_last_moment_counts(tmp_path):
+    traced = record(tmp_path, "sh", "-c", "sleep 0.05; : > up", options=["--ready", "file:up"])
+    assert traced.json()["startup"]["reached"]
